@@ -1,0 +1,124 @@
+import { once } from "node:events";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { type AddressInfo, createServer } from "node:net";
+import { userInfo } from "node:os";
+import { join } from "node:path";
+import { locate, makeScratch, output, removeScratch, start } from "./programs.ts";
+import { until } from "./until.ts";
+
+export type KeyType = "ed25519" | "ecdsa" | "rsa";
+
+export interface SshdOptions {
+  /** sshd_config lines, which win over the rig's own. */
+  config?: string[];
+  /** Variables of every login. */
+  env?: Record<string, string>;
+  hostKeyTypes?: KeyType[];
+}
+
+export interface Sshd {
+  port: number;
+  pid: number;
+  user: string;
+  folder: string;
+  /** The HOME of every login. */
+  home: string;
+  clientKey: string;
+  authorizedKeys: string;
+  knownHosts: string;
+  /** Paths of the private host keys; each has a `.pub` beside it. */
+  hostKeys: string[];
+  log(): string;
+  /** The host flags of `connect`. Pass a link's port to go through that link. */
+  flags(port?: number): string[];
+  /** Options and destination for OpenSSH's own client. */
+  sshArgs(port?: number): string[];
+  stop(): Promise<void>;
+}
+
+export async function makeKey(path: string, type: KeyType = "ed25519", ...options: string[]) {
+  await output("ssh-keygen", ["-q", "-t", type, "-N", "", "-C", "rig", "-f", path, ...options]);
+  return path;
+}
+
+export async function freePort(): Promise<number> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}
+
+export async function startSshd(options: SshdOptions = {}): Promise<Sshd> {
+  const { config = [], env = {}, hostKeyTypes = ["ed25519"] } = options;
+  const { username: user, uid } = userInfo();
+  const folder = await makeScratch("sshd");
+  const home = join(folder, "home");
+  const authorizedKeys = join(folder, "authorized_keys");
+  const knownHosts = join(folder, "known_hosts");
+  await mkdir(home);
+  if (uid === 0) await mkdir("/run/sshd", { recursive: true, mode: 0o755 });
+
+  const clientKey = await makeKey(join(folder, "client_key"));
+  await writeFile(authorizedKeys, await readFile(`${clientKey}.pub`));
+  const hostKeys = await Promise.all(hostKeyTypes.map((type) => makeKey(join(folder, `host_${type}`), type)));
+  const publicKeys = await Promise.all(hostKeys.map((key) => readFile(`${key}.pub`, "utf8")));
+  // Any port, so that the same file serves through a link.
+  await writeFile(knownHosts, publicKeys.map((key) => `[127.0.0.1]:* ${key}`).join(""));
+
+  const port = await freePort();
+  const variables = Object.entries({ HOME: home, LANG: "C.UTF-8", ...env });
+  const lines = [
+    ...config,
+    "ListenAddress 127.0.0.1",
+    `Port ${port}`,
+    "AddressFamily inet",
+    ...hostKeys.map((key) => `HostKey ${key}`),
+    `AuthorizedKeysFile ${authorizedKeys}`,
+    "PidFile none",
+    "StrictModes no",
+    // Without PAM, sshd refuses even a key to an account whose password is locked.
+    `UsePAM ${uid === 0 && /^root:!/m.test(await readFile("/etc/shadow", "utf8")) ? "yes" : "no"}`,
+    "PasswordAuthentication no",
+    "KbdInteractiveAuthentication no",
+    "PermitUserRC no",
+    "X11Forwarding yes",
+    "LogLevel VERBOSE",
+    "Subsystem sftp internal-sftp",
+    `SetEnv ${variables.map(([name, value]) => JSON.stringify(`${name}=${value}`)).join(" ")}`,
+  ];
+  await writeFile(join(folder, "sshd_config"), `${lines.join("\n")}\n`);
+
+  const server = start(locate("sshd"), ["-D", "-e", "-f", join(folder, "sshd_config")]);
+  const log = () => server.printed().stderr;
+  await until(() => log().includes("Server listening") || server.child.exitCode !== null);
+  if (server.child.exitCode !== null) {
+    await removeScratch(folder);
+    throw new Error(`sshd did not start: ${log()}`);
+  }
+
+  return {
+    port,
+    pid: server.child.pid as number,
+    user,
+    folder,
+    home,
+    clientKey,
+    authorizedKeys,
+    knownHosts,
+    hostKeys,
+    log,
+    flags: (through = port) => [
+      ...["--host", "127.0.0.1", "--port", String(through), "--user", user],
+      ...["--ssh-key", clientKey, "--ssh-known-hosts", knownHosts],
+    ],
+    sshArgs: (through = port) => [
+      ...["-F", "none", "-p", String(through), "-i", clientKey, "-o", `UserKnownHostsFile=${knownHosts}`],
+      ...["-o", "IdentitiesOnly=yes", "-o", "BatchMode=yes", "-o", "UpdateHostKeys=no", `${user}@127.0.0.1`],
+    ],
+    async stop() {
+      await server.stop();
+      await removeScratch(folder);
+    },
+  };
+}
