@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Display } from "./display.ts";
+import { killIfRunning, processesUsing } from "./processes.ts";
 import { locate, makeScratch, output, removeScratch, start } from "./programs.ts";
 import { until } from "./until.ts";
 
@@ -55,6 +56,8 @@ export async function startDesktop({ size = "1280x800" } = {}): Promise<Desktop>
       await display.stopClients();
       await openbox.stop();
       await server.stop();
+      // Launchers leave children behind, and LibreOffice's outlives even its display.
+      for (const { pid } of await processesUsing(home)) killIfRunning(pid);
       await removeScratch(home);
     },
   };

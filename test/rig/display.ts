@@ -67,7 +67,9 @@ export class Display {
     // xdotool also ends with status 1, silently, when nothing matches.
     if (status !== 0 && stderr) throw new Error(`xdotool search failed: ${stderr}`);
     const ids = stdout.toString().split("\n").filter(Boolean);
-    return Promise.all(ids.map((id) => this.describe(Number(id))));
+    const windows = await Promise.all(ids.map((id) => this.describe(Number(id))));
+    // GTK keeps a window for its grabs mapped, off the screen.
+    return windows.filter(({ box }) => box.x + box.width > 0);
   }
 
   /** Waits for a visible window with such a title. */
