@@ -1,0 +1,60 @@
+import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { join, relative } from "node:path";
+import { fileURLToPath } from "node:url";
+import { Cli } from "../test/rig/cli.ts";
+import { locate } from "../test/rig/programs.ts";
+import type { Connected, Screenshot } from "../test/rig/session.ts";
+import { startSshd } from "../test/rig/sshd.ts";
+import { until } from "../test/rig/until.ts";
+
+const TYPED =
+  "Typed by rdp-cli, over SSH, into a real gedit.\nAny text will do: déjà vu, Ελληνικά, こんにちは.\n";
+const PASTED = "审核已完成。";
+
+const out = fileURLToPath(new URL("../out/demo", import.meta.url));
+await rm(out, { recursive: true, force: true });
+await mkdir(out, { recursive: true });
+
+const sshd = await startSshd();
+const cli = await Cli.create();
+const stop = () => cli.stop().finally(() => sshd.stop());
+process.once("SIGINT", () => stop().finally(() => process.exit(130)));
+
+const quote = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
+
+/** Runs a command and shows it as one would type it. */
+async function show<T>(...args: string[]): Promise<T> {
+  console.log(`\n$ rdp-cli ${args.map(quote).join(" ")}`);
+  const data = await cli.ok<T>(args, { cwd: out });
+  console.log(JSON.stringify({ ok: true, data }));
+  return data;
+}
+
+try {
+  console.log(`A throwaway sshd listens on 127.0.0.1:${sshd.port}.`);
+  const note = join(sshd.home, "note.txt");
+  await writeFile(note, "");
+  const { session } = await show<Connected>(
+    ...["connect", "--mode", "application", ...sshd.flags(), "--linux-file-root", sshd.home],
+    ...["--application", locate("gedit"), "--app-args", '["--standalone","note.txt"]'],
+  );
+  const look = async (file: string) =>
+    (await show<Screenshot>("screenshot", "--session", session, "--out", file)).observation;
+  const act = (observation: string, ...args: string[]) =>
+    show(...args, "--session", session, "--observation", observation);
+
+  await act(await look("1-opened.png"), "click", "--x", "400", "--y", "300");
+  await act(await look("2-focused.png"), "type", "--text", TYPED);
+  await act(await look("3-typed.png"), "linux", "text", "--method", "clipboard", "--text", PASTED);
+  await act(await look("4-pasted.png"), "key", "--keys", "ctrl+s");
+
+  const saved = await until(() => readFile(note, "utf8"));
+  if (saved !== `${TYPED}${PASTED}\n`) throw new Error(`gedit saved other text than was sent:\n${saved}`);
+  await look("5-saved.png");
+  await show("disconnect", "--session", session);
+
+  console.log(`\ngedit saved exactly what was sent:\n\n${saved}`);
+  console.log(`The screenshots are in ${relative(process.cwd(), out)}/`);
+} finally {
+  await stop();
+}
