@@ -1,0 +1,39 @@
+/** Calls `listener` when the signal fires, or now if it already has. Returns the way to stop listening. */
+export function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  if (signal.aborted) listener();
+  else signal.addEventListener("abort", listener, { once: true });
+  return () => signal.removeEventListener("abort", listener);
+}
+
+/**
+ * Stops waiting for `work` when the signal fires. The work itself goes on, so a result that holds a
+ * resource goes to `discard` when it comes too late.
+ */
+export function abortable<T>(work: Promise<T>, signal: AbortSignal, discard?: (late: T) => void): Promise<T> {
+  return new Promise<T>((resolve, reject) => {
+    const stop = onAbort(signal, () => {
+      reject(signal.reason);
+      work.then(discard, () => {});
+    });
+    work.then(resolve, reject).finally(stop);
+  });
+}
+
+/** What `work` gives within `ms`, or undefined. */
+export async function within<T>(ms: number, work: Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<undefined>((resolve) => {
+    timer = setTimeout(() => resolve(undefined), ms);
+  });
+  try {
+    const first = Promise.race([work, late]);
+    return await (signal ? abortable(first, signal) : first);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Unlike the timers of Node, this rejects with the signal's own reason. */
+export function pause(ms: number, signal?: AbortSignal): Promise<undefined> {
+  return within(ms, new Promise<never>(() => {}), signal);
+}

@@ -1,0 +1,13 @@
+import type { Caller } from "./messages.ts";
+
+// A local app starts with these and no others, so it never sees the API keys in an agent's environment.
+const VARIABLES_THAT_MATTER =
+  /^(PATH|HOME|USERPROFILE|USER|USERNAME|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+|XDG_\w+|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|SSH_AUTH_SOCK)$/i;
+
+export function describeCaller(): Caller {
+  const env: Record<string, string> = {};
+  for (const name of Object.keys(process.env)) {
+    if (VARIABLES_THAT_MATTER.test(name)) env[name] = process.env[name] ?? "";
+  }
+  return { cwd: process.cwd(), umask: process.umask(), env };
+}

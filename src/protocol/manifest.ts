@@ -1,0 +1,38 @@
+/** The command table as plain data, made at build time so that a client need not load the table itself. */
+export interface Manifest {
+  version: string;
+  build: string;
+  commands: CommandSummary[];
+}
+
+export interface CommandSummary {
+  /** Its words, such as `linux text`. */
+  name: string;
+  summary: string;
+  example: string;
+  effect: Effect;
+  flags: Flag[];
+}
+
+/** `input` reaches the desktop and needs an observation; `change` alters something else in a session. */
+export type Effect = "observe" | "input" | "change" | "admin";
+
+export interface Flag {
+  /** In snake_case, as the broker takes it. */
+  name: string;
+  kind: "string" | "number" | "boolean" | "json";
+  /** What stands for the value in help. */
+  placeholder: string;
+  description: string;
+  /** Whether the CLI also offers `--NAME-stdin`. */
+  stdin: boolean;
+}
+
+/** `linux text` is `linux_text` everywhere but on the command line. */
+export function toolName(words: string): string {
+  return words.replaceAll(/[ -]/g, "_");
+}
+
+export function flagName(argument: string): string {
+  return `--${argument.replaceAll("_", "-")}`;
+}

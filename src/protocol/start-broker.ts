@@ -1,0 +1,25 @@
+import { spawn } from "node:child_process";
+import { closeSync, openSync } from "node:fs";
+import { RdpError } from "./errors.ts";
+import { logPath } from "./runtime-folder.ts";
+
+/** Resolves when a broker listens in `folder`: this one, or another that won the race to start. */
+export function startBroker(script: string, folder: string): Promise<void> {
+  const log = openSync(logPath(folder), "a", 0o600);
+  const broker = spawn(process.execPath, [script, folder], {
+    cwd: "/",
+    detached: true,
+    stdio: ["ignore", "pipe", log],
+  });
+  closeSync(log);
+  broker.unref();
+  return new Promise((resolve, reject) => {
+    const fail = (): void =>
+      reject(new RdpError("internal", "The broker did not start.", `The cause is in ${logPath(folder)}.`));
+    broker.on("error", fail);
+    broker.stdout?.on("end", fail).once("data", () => {
+      broker.stdout?.destroy();
+      resolve();
+    });
+  });
+}
