@@ -1,0 +1,23 @@
+import type { Duplex } from "node:stream";
+import type { Shell } from "./shell.ts";
+
+/** A machine that runs programs and has sockets: this one, or one behind SSH. */
+export interface Host {
+  /** For messages, such as `ann@build.example:22` or `this machine`. */
+  readonly name: string;
+  /** Fires, with the error to report, when the host is closed or out of reach. */
+  readonly closed: AbortSignal;
+  /** Starts a `/bin/sh` that leads a process group of its own. */
+  openShell(signal: AbortSignal, x11?: X11Forwarding): Promise<Shell>;
+  /** Connects to a Unix socket. `traffic` tells a slow link whether compressing it is worth the time. */
+  openSocket(path: string, traffic: Traffic, signal: AbortSignal): Promise<Duplex>;
+  close(): void;
+}
+
+export type Traffic = "messages" | "pixels";
+
+/** Gives the shell a DISPLAY whose clients come out at `connect`. */
+export interface X11Forwarding {
+  cookie: Buffer;
+  connect(): Promise<Duplex>;
+}
