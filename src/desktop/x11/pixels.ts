@@ -1,0 +1,111 @@
+import type { PixelSource, PixelWatcher } from "../desktop.ts";
+import { area, type Box, contains, intersection, type Size, sameSize, union, wholeOf } from "../geometry.ts";
+import type { XConnection } from "./connection.ts";
+import { Shadow } from "./shadow.ts";
+import { EVENT_MASK, type Extensions } from "./wire.ts";
+
+/** The server reports only what adds to the damage it has already reported, so an unread screen goes quiet. */
+const DELTA_RECTANGLES = 1;
+/** Damage up to this many pixels is fetched as it is. For more, it pays to ask first what really changed. */
+const SMALL_DAMAGE = 200_000;
+const MAX_DAMAGE_BOXES = 64;
+
+/** Follows the screen through DAMAGE events. */
+export class X11Pixels implements PixelSource {
+  readonly #x: XConnection;
+  readonly #damage: Extensions["damage"];
+  readonly #damageId: number;
+  readonly #shadow: Shadow;
+  #watcher: PixelWatcher | undefined;
+  #dirty: Box[];
+  /** Each round that awaits its first reply collects the damage that it hears of meanwhile. */
+  readonly #listening = new Set<Box[]>();
+  #rounds: Promise<unknown> = Promise.resolve();
+
+  static async start(x: XConnection): Promise<X11Pixels> {
+    x.send("ChangeWindowAttributes", x.root, { eventMask: EVENT_MASK.structureNotify });
+    let size: Size = { width: x.screen.pixel_width, height: x.screen.pixel_height };
+    const stop = x.on("ConfigureNotify", ({ width, height }) => (size = { width, height }));
+    const damage = await x.extension("damage").finally(stop);
+    return new X11Pixels(x, damage, size);
+  }
+
+  private constructor(x: XConnection, damage: Extensions["damage"], size: Size) {
+    this.#x = x;
+    this.#damage = damage;
+    this.#damageId = x.newId();
+    this.#shadow = new Shadow(x, size);
+    this.#dirty = [wholeOf(size)];
+    damage.Create(this.#damageId, x.root, DELTA_RECTANGLES);
+    x.on("DamageNotify", ({ area: { x, y, w, h } }) => this.#damaged({ x, y, width: w, height: h }));
+    x.on("ConfigureNotify", ({ width, height }) => this.#resized({ width, height }));
+  }
+
+  watch(watcher: PixelWatcher): void {
+    this.#watcher = watcher;
+    watcher.resized(this.#shadow.size);
+  }
+
+  async sync(): Promise<void> {
+    let size: Size;
+    do {
+      size = this.#shadow.size;
+      // What the second round misses was drawn after the call.
+      if (await this.#round()) await this.#round();
+    } while (size !== this.#shadow.size);
+  }
+
+  /**
+   * Rounds overlap, so that a screenshot need not wait for a fetch to end before it starts its own. But
+   * each counts as done only with those before it, which may have taken damage that it needs.
+   */
+  async #round(): Promise<boolean> {
+    const own = this.#fetchDamage();
+    this.#rounds = Promise.allSettled([this.#rounds, own]).then(() => {});
+    await this.#rounds;
+    return own;
+  }
+
+  /** Resolves to whether it missed damage that was still on its way to us. */
+  async #fetchDamage(): Promise<boolean> {
+    this.#x.closed.throwIfAborted();
+    const size = this.#shadow.size;
+    const dirty = this.#dirty;
+    this.#dirty = [];
+    this.#damage.Subtract(this.#damageId, 0, 0);
+
+    const isSmall = dirty.reduce((sum, box) => sum + area(box), 0) <= SMALL_DAMAGE;
+    const heard: Box[] = [];
+    try {
+      if (isSmall) {
+        this.#listening.add(heard);
+        this.#shadow.capture(dirty);
+      }
+      const boxes = isSmall ? dirty : await this.#shadow.captureChanges();
+      if (size !== this.#shadow.size) return true;
+      if (isSmall && boxes.length === 0) await this.#x.sync();
+      const patches = await this.#shadow.read(boxes);
+      if (size === this.#shadow.size && patches.length > 0) this.#watcher?.painted(patches);
+      return heard.some((late) => !dirty.some((box) => contains(box, late)));
+    } finally {
+      this.#listening.delete(heard);
+    }
+  }
+
+  #damaged(reported: Box): void {
+    const box = intersection(reported, wholeOf(this.#shadow.size));
+    if (!box) return;
+    for (const heard of this.#listening) heard.push(box);
+    this.#dirty.push(box);
+    if (this.#dirty.length > MAX_DAMAGE_BOXES) this.#dirty = [this.#dirty.reduce(union)];
+    this.#watcher?.damaged();
+  }
+
+  #resized(size: Size): void {
+    if (sameSize(size, this.#shadow.size)) return;
+    this.#shadow.resize(size);
+    this.#dirty = [];
+    this.#watcher?.resized(size);
+    this.#damaged(wholeOf(size));
+  }
+}

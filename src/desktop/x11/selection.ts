@@ -1,0 +1,159 @@
+import { abortable, within } from "../../async/abort.ts";
+import { Queue } from "../../async/queue.ts";
+import { RdpError } from "../../protocol/errors.ts";
+import type { XConnection } from "./connection.ts";
+import { answerSelectionRequest, wordsOf, writeBytes } from "./properties.ts";
+import { CURRENT_TIME, type Events, NONE, type Property } from "./wire.ts";
+
+export type Value = Omit<Property, "bytesAfter">;
+/** What a selection holds, in each format (target atom) that it is offered in. */
+export type Offer = Map<number, Value>;
+
+const NEW_VALUE = 0;
+const OWNER_SILENCE_MS = 5000;
+
+/** One X selection, such as CLIPBOARD: reading it from its owner, and serving it as the owner. */
+export class Selection {
+  readonly #x: XConnection;
+  readonly #atom: number;
+  readonly #window: number;
+  readonly #reads = new Queue();
+  #owned: { offer: Offer; since: number; onFetch?(requestor: number, target: number): void } | undefined;
+
+  constructor(x: XConnection, name: "CLIPBOARD" | "PRIMARY") {
+    this.#x = x;
+    this.#atom = x.atoms[name];
+    this.#window = x.createHiddenWindow();
+    x.on("SelectionRequest", (request) => request.selection === this.#atom && this.#serve(request));
+  }
+
+  /** Takes the selection over. `onFetch` hears of each program that is given the contents. */
+  async own(
+    offer: Offer,
+    signal: AbortSignal,
+    onFetch?: (requestor: number, target: number) => void,
+  ): Promise<void> {
+    const x = this.#x;
+    signal.throwIfAborted();
+    const owned = { offer, since: CURRENT_TIME, onFetch };
+    this.#owned = owned;
+    x.send("SetSelectionOwner", offer.size > 0 ? this.#window : NONE, this.#atom, CURRENT_TIME);
+    // The event for a changed property is the only way to learn the server's time.
+    writeBytes(x, this.#window, x.atoms.TIMESTAMP, {
+      type: x.atoms.STRING,
+      format: 8,
+      data: Buffer.alloc(0),
+    });
+    owned.since = (await x.next("PropertyNotify", ({ wid }) => wid === this.#window, signal)).time;
+  }
+
+  async isOurs(signal: AbortSignal): Promise<boolean> {
+    return (await abortable(this.#x.query("GetSelectionOwner", this.#atom), signal)) === this.#window;
+  }
+
+  /** The formats that the owner offers. */
+  async targets(signal: AbortSignal): Promise<number[]> {
+    const list = await this.read(this.#x.atoms.TARGETS, 64 * 1024, signal);
+    return list ? wordsOf(list) : [];
+  }
+
+  /** Undefined if there is no owner, or it does not offer that format. */
+  read(target: number, maxBytes: number, signal: AbortSignal): Promise<Value | undefined> {
+    return this.#reads.run(async () => {
+      // A window for each read, so that an owner's late answer to an earlier one cannot be taken for this.
+      const window = this.#x.createHiddenWindow();
+      const done = new AbortController();
+      try {
+        return await abortable(this.#receive(window, target, maxBytes, done.signal), signal);
+      } finally {
+        done.abort();
+        this.#x.send("DestroyWindow", window);
+      }
+    }, signal);
+  }
+
+  async #receive(
+    window: number,
+    target: number,
+    maxBytes: number,
+    signal: AbortSignal,
+  ): Promise<Value | undefined> {
+    const x = this.#x;
+    const property = x.atoms._RDPCLI_TRANSFER;
+    const take = (): Promise<Property> =>
+      x.query("GetProperty", 1, window, property, 0, 0, (maxBytes >> 2) + 1);
+    const nextPart = (): Promise<unknown> => {
+      const part = x.next(
+        "PropertyNotify",
+        ({ wid, state }) => wid === window && state === NEW_VALUE,
+        signal,
+      );
+      part.catch(() => {});
+      return part;
+    };
+
+    x.send("ConvertSelection", window, this.#atom, target, property, CURRENT_TIME);
+    const notice = await fromOwner(
+      x.next("SelectionNotify", ({ requestor }) => requestor === window, signal),
+    );
+    if (notice.property === NONE) return undefined;
+
+    // With INCR, taking the property away is what asks for the next part, and an empty part is the last.
+    let arrival = nextPart();
+    let part = await take();
+    if (part.type !== x.atoms.INCR) return part.data.length > maxBytes ? tooLarge(maxBytes) : part;
+    const parts: Buffer[] = [];
+    let length = 0;
+    do {
+      await fromOwner(arrival);
+      arrival = nextPart();
+      part = await take();
+      parts.push(part.data);
+      length += part.data.length;
+      if (length > maxBytes) tooLarge(maxBytes);
+    } while (part.data.length > 0);
+    return { ...part, data: Buffer.concat(parts) };
+  }
+
+  #serve(request: Events["SelectionRequest"]): void {
+    const x = this.#x;
+    const value = this.#valueFor(request.target);
+    // Programs from before ICCCM name no property.
+    const property = value ? request.property || request.target : NONE;
+    // A property grows by appending to any size, which spares the round trip for each part that INCR takes.
+    if (value) writeBytes(x, request.requestor, property, value);
+    answerSelectionRequest(x, request, property);
+    if (this.#owned?.offer.has(request.target)) this.#owned.onFetch?.(request.requestor, request.target);
+  }
+
+  #valueFor(target: number): Value | undefined {
+    if (!this.#owned) return undefined;
+    const { ATOM, INTEGER, TARGETS, TIMESTAMP } = this.#x.atoms;
+    const words = (type: number, list: number[]): Value => ({
+      type,
+      format: 32,
+      data: Buffer.from(Uint32Array.from(list).buffer),
+    });
+    if (target === TARGETS) return words(ATOM, [TARGETS, TIMESTAMP, ...this.#owned.offer.keys()]);
+    if (target === TIMESTAMP) return words(INTEGER, [this.#owned.since]);
+    return this.#owned.offer.get(target);
+  }
+}
+
+async function fromOwner<T>(answer: Promise<T>): Promise<T> {
+  const answered = await within(OWNER_SILENCE_MS, answer);
+  if (answered !== undefined) return answered;
+  throw new RdpError(
+    "timeout",
+    "The program that holds the clipboard does not answer.",
+    "It may be busy; try again.",
+  );
+}
+
+function tooLarge(maxBytes: number): never {
+  throw new RdpError(
+    "limit_exceeded",
+    `The clipboard holds more than ${maxBytes} bytes.`,
+    "Copy less at a time.",
+  );
+}

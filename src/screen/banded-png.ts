@@ -1,0 +1,86 @@
+import { promisify } from "node:util";
+import { constants, crc32, deflateRaw } from "node:zlib";
+import type { Frame } from "./frame.ts";
+
+// A PNG's pixels are one zlib stream, and deflate blocks that end on a byte boundary can be laid end to
+// end. So each band is compressed on its own, once, and a screenshot costs only the bands that changed.
+
+interface EncodedBand {
+  chunk: Buffer;
+  adler: Adler;
+  length: number;
+}
+
+/** The two sums of zlib's checksum. */
+type Adler = [a: number, b: number];
+
+const SIGNATURE = Buffer.from("89504e470d0a1a0a", "hex");
+const ZLIB_HEADER = Buffer.from([0x78, 0x01]);
+const EMPTY_FINAL_BLOCK = [0x03, 0x00];
+const ADLER_MODULUS = 65521;
+/** The most bytes whose sums are sure to stay small integers. */
+const ADLER_RUN = 2048;
+
+const deflate = promisify(deflateRaw);
+const encoded = new WeakMap<Buffer, Promise<EncodedBand>>();
+
+export async function encodeFrame({ width, height, bands }: Frame): Promise<Buffer> {
+  const parts = await Promise.all(
+    bands.map((band) => {
+      const part = encoded.get(band) ?? encodeBand(band, width * 3);
+      encoded.set(band, part);
+      return part;
+    }),
+  );
+
+  let [a, b]: Adler = [1, 0];
+  for (const { adler, length } of parts) {
+    b = (b + adler[1] + (length % ADLER_MODULUS) * a) % ADLER_MODULUS;
+    a = (a + adler[0]) % ADLER_MODULUS;
+  }
+  // Width, height, 8 bits a channel, RGB, and three zeros for the only methods there are.
+  const header = Buffer.from([0, 0, 0, 0, 0, 0, 0, 0, 8, 2, 0, 0, 0]);
+  header.writeUInt32BE(width, 0);
+  header.writeUInt32BE(height, 4);
+  return Buffer.concat([
+    SIGNATURE,
+    chunk("IHDR", header),
+    chunk("IDAT", ZLIB_HEADER),
+    ...parts.map((part) => part.chunk),
+    chunk("IDAT", Buffer.from([...EMPTY_FINAL_BLOCK, b >> 8, b & 0xff, a >> 8, a & 0xff])),
+    chunk("IEND", Buffer.alloc(0)),
+  ]);
+}
+
+async function encodeBand(band: Buffer, rowBytes: number): Promise<EncodedBand> {
+  // Each row starts with its filter; 0 is none.
+  const rows = Buffer.alloc(band.length + band.length / rowBytes);
+  for (let from = 0, to = 1; from < band.length; from += rowBytes, to += rowBytes + 1)
+    band.copy(rows, to, from, from + rowBytes);
+  const deflating = deflate(rows, { level: 2, finishFlush: constants.Z_SYNC_FLUSH });
+  const adler = adlerFromZero(rows);
+  return { chunk: chunk("IDAT", await deflating), adler, length: rows.length };
+}
+
+function adlerFromZero(bytes: Buffer): Adler {
+  let a = 0;
+  let b = 0;
+  for (let at = 0; at < bytes.length; ) {
+    for (const end = Math.min(at + ADLER_RUN, bytes.length); at < end; at++) {
+      a += bytes[at] as number;
+      b += a;
+    }
+    a %= ADLER_MODULUS;
+    b %= ADLER_MODULUS;
+  }
+  return [a, b];
+}
+
+function chunk(type: string, data: Buffer): Buffer {
+  const bytes = Buffer.allocUnsafe(data.length + 12);
+  bytes.writeUInt32BE(data.length, 0);
+  bytes.write(type, 4, "latin1");
+  data.copy(bytes, 8);
+  bytes.writeUInt32BE(crc32(bytes.subarray(4, -4)), bytes.length - 4);
+  return bytes;
+}

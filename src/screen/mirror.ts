@@ -1,0 +1,86 @@
+import { abortable, pause } from "../async/abort.ts";
+import { Changes } from "../async/changes.ts";
+import type { PixelSource } from "../desktop/desktop.ts";
+import { blackFrame, type Frame, paint } from "./frame.ts";
+
+/** How long after a command the mirror keeps up with the screen, expecting the next one. */
+const ATTENTION_MS = 20_000;
+/** A repaint comes as a burst of damage; this lets most of it arrive. */
+const GATHER_MS = 8;
+
+/** The session's copy of the screen. Everything that needs pixels reads it. */
+export class Mirror {
+  /** Fires when `latest` has changed. */
+  readonly changes = new Changes();
+  readonly #source: PixelSource;
+  #frame = blackFrame({ width: 0, height: 0 });
+  #resizes = 0;
+  #attentiveUntil = 0;
+  #damaged = false;
+  #following = false;
+
+  constructor(source: PixelSource) {
+    this.#source = source;
+    source.watch({
+      resized: (size) => {
+        this.#resizes++;
+        this.#show(blackFrame(size));
+      },
+      damaged: () => {
+        this.#damaged = true;
+        this.#follow();
+      },
+      painted: (patches) => this.#show(paint(this.#frame, patches)),
+    });
+  }
+
+  /** What is known without asking. Its size is current, but its pixels may not be. */
+  get latest(): Frame {
+    return this.#frame;
+  }
+
+  /** Goes up with each change of size, even one that is undone. */
+  get resizes(): number {
+    return this.#resizes;
+  }
+
+  /** The screen as it was at some moment after this call. */
+  async current(signal: AbortSignal): Promise<Frame> {
+    this.#damaged = false;
+    this.attend();
+    await abortable(this.#source.sync(), signal);
+    return this.#frame;
+  }
+
+  /** Fetches changes as they come for a while, so that the next `current` finds them already here. */
+  attend(): void {
+    this.#attentiveUntil = performance.now() + ATTENTION_MS;
+    this.#follow();
+  }
+
+  async #follow(): Promise<void> {
+    if (this.#following) return;
+    this.#following = true;
+    try {
+      while (this.#damaged && performance.now() < this.#attentiveUntil) {
+        await pause(GATHER_MS);
+        if (!this.#damaged) break;
+        this.#damaged = false;
+        const start = performance.now();
+        await this.#source.sync();
+        // On a screen that never rests, this leaves half of the link and of the processor to commands.
+        if (this.#damaged) await pause(performance.now() - start);
+      }
+    } catch {
+      // The session hears of a lost desktop by itself, and `current` reports anything else.
+    } finally {
+      this.#following = false;
+    }
+  }
+
+  #show(frame: Frame): void {
+    if (frame === this.#frame) return;
+    this.#frame = frame;
+    this.changes.notify();
+  }
+}
