@@ -1,0 +1,17 @@
+import { BrokerServer } from "./server.ts";
+
+/** Filled in by the build. */
+declare const BUILD: { version: string; build: string };
+
+const [folder] = process.argv.slice(2);
+if (!folder) throw new Error("The broker is started by rdp-cli, with its runtime folder.");
+
+// What the broker makes for itself is private. What it makes for a caller gets the caller's umask.
+process.umask(0o077);
+
+const isListening = await new BrokerServer(folder, BUILD).listen();
+
+// A fault in one session must not end the others.
+process.on("uncaughtException", (error) => console.error(new Date(), error));
+process.on("SIGTERM", () => process.exit(0));
+process.stdout.on("error", () => {}).write("ready\n", () => isListening || process.exit(0));

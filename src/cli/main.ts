@@ -1,0 +1,61 @@
+import { join } from "node:path";
+import { BrokerClient } from "../protocol/client.ts";
+import { exitStatus, RdpError, type Reply } from "../protocol/errors.ts";
+import { type CommandSummary, type Manifest, toolName } from "../protocol/manifest.ts";
+import type { Arguments } from "../protocol/messages.ts";
+import { finish, format } from "./output.ts";
+import { findCommand, parse } from "./parse.ts";
+import { readStdin } from "./stdin.ts";
+
+/** Filled in by the build. */
+declare const MANIFEST_JSON: string;
+
+const GREETING_MS = 20_000;
+
+const manifest: Manifest = JSON.parse(MANIFEST_JSON);
+const argv = process.argv.slice(2);
+let requested = false;
+
+async function main(): Promise<void> {
+  const invocation = parse(argv, manifest);
+  if (invocation.kind === "help") return finish(invocation.text, 0);
+  if (invocation.kind === "version") {
+    const built = { embedded_ssh: true, x11_desktop: true, x11_application: true, vnc: false, rdp: false };
+    return print({ ok: true, data: { version: manifest.version, ...built } });
+  }
+  const { command, args, fromStdin } = invocation;
+  if (fromStdin) args[fromStdin] = await readStdin();
+  if (command.flags.some(({ name }) => name === "session")) {
+    args.session ??= process.env.RDPCLI_SESSION || undefined;
+  }
+  print(await call(command, args));
+}
+
+async function call(command: CommandSummary, args: Arguments): Promise<Reply> {
+  const hung = (): void =>
+    fail(
+      new RdpError(
+        "timeout",
+        "The broker does not answer.",
+        "Try again; if it stays silent, end its process.",
+      ),
+    );
+  const timer = setTimeout(hung, GREETING_MS);
+  const brokerScript = join(__dirname, "broker.js");
+  const client = await BrokerClient.connect({ build: manifest.build, brokerScript });
+  clearTimeout(timer);
+  requested = true;
+  return (await client.call(toolName(command.name), args)).reply;
+}
+
+function print(reply: Reply): void {
+  finish(format(reply), exitStatus(reply));
+}
+
+function fail(cause: unknown): void {
+  const error = RdpError.from(cause);
+  const isInput = findCommand(argv, manifest)?.effect === "input";
+  print((isInput ? error.with({ dispatched: requested && "unknown" }) : error).toReply());
+}
+
+main().catch(fail);

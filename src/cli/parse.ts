@@ -1,0 +1,123 @@
+import { Command, CommanderError, Option } from "commander";
+import { messageOf, RdpError } from "../protocol/errors.ts";
+import { type CommandSummary, type Flag, flagName, type Manifest } from "../protocol/manifest.ts";
+import type { Arguments } from "../protocol/messages.ts";
+
+export type Invocation =
+  | { kind: "help"; text: string }
+  | { kind: "version" }
+  /** `fromStdin` names the argument that standard input is to fill. */
+  | { kind: "call"; command: CommandSummary; args: Arguments; fromStdin?: string };
+
+const OVERVIEW = `
+Each command prints one JSON object. Exit status: 0 done, 1 failed, 2 wrong usage,
+3 refused by a guard with nothing sent. Add --help to a command for its flags.
+
+The loop: connect once; then take a screenshot, act citing its observation, and look again.`;
+
+/** Turns argv into arguments of the right types. Whether their values make sense is for the broker to say. */
+export function parse(argv: string[], manifest: Manifest): Invocation {
+  if (argv[0] === "--version" || argv[0] === "-V") return { kind: "version" };
+  const named = findCommand(argv, manifest);
+  const usage = (message: string): RdpError =>
+    new RdpError("usage", message, `See \`rdp-cli ${named ? `${named.name} ` : ""}--help\`.`);
+
+  let printed = "";
+  let call: Invocation | undefined;
+  const program = new Command("rdp-cli")
+    .description("Work in Linux desktop applications over SSH.")
+    .option("-V, --version", "Print the version and what this build can do")
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ writeOut: (text) => (printed += text), writeErr: () => {} })
+    .addHelpText("after", () => `${OVERVIEW}\n\n${examples(manifest.commands)}`);
+  // Declaring every command takes longer than running one, so the rest are declared for help alone.
+  for (const command of named ? [named] : manifest.commands) {
+    declare(program, command, manifest, usage, (parsed) => (call = parsed));
+  }
+
+  try {
+    program.parse(argv.length > 0 ? argv : ["--help"], { from: "user" });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.exitCode === 0) return { kind: "help", text: printed };
+    if (error.code !== "commander.help")
+      throw usage(error.message.replace(/^error: /, "").replaceAll("\n", " "));
+  }
+  if (!call) throw usage(`\`${argv.join(" ")}\` is not a whole command.`);
+  return call;
+}
+
+export function findCommand(argv: string[], manifest: Manifest): CommandSummary | undefined {
+  return manifest.commands.find(({ name }) => name.split(" ").every((word, index) => word === argv[index]));
+}
+
+function examples(commands: CommandSummary[]): string {
+  return `Examples:\n${commands.map(({ example }) => `  ${example}`).join("\n")}`;
+}
+
+function declare(
+  program: Command,
+  command: CommandSummary,
+  manifest: Manifest,
+  usage: (message: string) => RdpError,
+  onParsed: (call: Invocation) => void,
+): void {
+  let leaf = program;
+  let path = "";
+  for (const word of command.name.split(" ")) {
+    path += `${word} `;
+    const below = manifest.commands.filter(({ name }) => name.startsWith(path));
+    leaf =
+      leaf.commands.find((child) => child.name() === word) ??
+      leaf
+        .command(word)
+        .summary(below.map(({ name }) => name).join(", ") || command.summary)
+        .addHelpText("after", () => `\n${examples(below.length > 0 ? below : [command])}`);
+  }
+  leaf.description(command.summary);
+
+  const args: Arguments = {};
+  let fromStdin: string | undefined;
+  const set = (flag: Flag, value: unknown): void => {
+    // Letting the last one win would silently drop the text of the first.
+    if (flag.name in args) throw usage(`${flagName(flag.name)} is given twice.`);
+    args[flag.name] = value;
+  };
+  for (const flag of command.flags) {
+    const name = flagName(flag.name);
+    const option = new Option(
+      flag.kind === "boolean" ? name : `${name} <${flag.placeholder}>`,
+      flag.description,
+    );
+    leaf.addOption(option.argParser((text) => set(flag, convert(flag, text, usage))));
+    if (!flag.stdin) continue;
+    leaf.option(`${name}-stdin`, `Read ${name} from standard input (UTF-8)`, () => {
+      set(flag, "");
+      fromStdin = flag.name;
+    });
+  }
+  leaf.action(() => onParsed({ kind: "call", command, args, fromStdin }));
+}
+
+function convert(flag: Flag, text: string, usage: (message: string) => RdpError): unknown {
+  switch (flag.kind) {
+    case "boolean":
+      return true;
+    case "string":
+      return text;
+    case "number":
+      if (/^[+-]?\d+(\.\d+)?$/.test(text)) return Number(text);
+      throw usage(`${flagName(flag.name)} takes a number, not ${JSON.stringify(text)}.`);
+    case "json":
+      try {
+        return JSON.parse(text);
+      } catch (error) {
+        // The parser quotes the text near the mistake, which may be a secret in --app-env.
+        const where = /at position \d+/.exec(messageOf(error));
+        throw usage(
+          `${flagName(flag.name)} is not valid JSON${where ? ` ${where}` : ""}. ${flag.description}.`,
+        );
+      }
+  }
+}

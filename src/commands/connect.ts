@@ -1,0 +1,188 @@
+import { homedir, userInfo } from "node:os";
+import { join, resolve } from "node:path";
+import { z } from "zod";
+import { LocalHost } from "../host/local/local-host.ts";
+import { SshHost } from "../host/ssh/ssh-host.ts";
+import { RdpError } from "../protocol/errors.ts";
+import { flagName } from "../protocol/manifest.ts";
+import type { Caller } from "../protocol/messages.ts";
+import { startApplication } from "../session/application/start.ts";
+import { Route } from "../session/route.ts";
+import { attachToDesktop } from "../session/shared-desktop.ts";
+import type { Started } from "../session/target.ts";
+import { type Call, defineCommand } from "./define.ts";
+import { path, word } from "./fields.ts";
+import { describeSession, sessionStatus } from "./sessions.ts";
+
+const MIN_SIDE = 100;
+const MAX_SIDE = 8192;
+/** With another value of one of these, the app would open on some other screen, or be lost to `disconnect`. */
+const OUR_VARIABLES = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "RDPCLI_OWNER"];
+
+const sshFlags = {
+  host: word
+    .min(1)
+    .max(255)
+    .optional()
+    .meta({ placeholder: "name", description: "The SSH server's name or address" }),
+  port: z.int().min(1).max(65535).optional().describe("Its port (default: 22)"),
+  user: word
+    .min(1)
+    .max(255)
+    .optional()
+    .meta({ placeholder: "name", description: "The account (default: your own name)" }),
+  ssh_key: path.optional().describe("A private key without a passphrase (default: ~/.ssh/id_*)"),
+  ssh_known_hosts: path.optional().describe("The file of trusted host keys (default: OpenSSH's)"),
+  ssh_host_key: z
+    .string()
+    .regex(/^SHA256:[A-Za-z0-9+/]{43}$/, "expected a fingerprint as `ssh-keygen -l` prints it, SHA256:…")
+    .optional()
+    .meta({ placeholder: "SHA256:…", description: "Trust the host key with this fingerprint, and no other" }),
+};
+
+const applicationFlags = {
+  application: path.optional().describe("The program to run: a path on the host, or a name on its PATH"),
+  app_args: z
+    .array(word)
+    .max(10_000)
+    .optional()
+    .describe(`Its arguments, as a JSON array such as '["--new-window"]'`),
+  app_env: z
+    .record(
+      z
+        .string()
+        .regex(/^[A-Za-z_]\w*$/, "is not a name of a variable")
+        .refine((name) => !OUR_VARIABLES.includes(name), "is set by rdp-cli"),
+      word,
+    )
+    .optional()
+    .describe(`More variables for it, as a JSON object such as '{"LANG":"de_DE.UTF-8"}'`),
+  app_profile: z
+    .string()
+    .regex(/^[\p{L}\p{N}_][\p{L}\p{N}_ -]{0,63}$/u, "expected up to 64 letters, digits, spaces, _ and -")
+    .optional()
+    .meta({
+      placeholder: "name",
+      description: "Keep the private profile of Chromium, Firefox or LibreOffice under this name",
+    }),
+  size: z
+    .string()
+    .refine(
+      (size) =>
+        /^\d+x\d+$/i.test(size) &&
+        size.split(/x/i).every((side) => Number(side) >= MIN_SIDE && Number(side) <= MAX_SIDE),
+      `expected WIDTHxHEIGHT, each from ${MIN_SIDE} to ${MAX_SIDE}`,
+    )
+    .optional()
+    .meta({ placeholder: "WxH", description: "The size of the display (default: 1280x800)" }),
+  display_host: z
+    .enum(["auto", "remote", "local"])
+    .optional()
+    .describe("Where Xvfb runs (default: auto, on the host if it has Xvfb)"),
+};
+
+const desktopFlags = {
+  display: word.optional().meta({ placeholder: ":N", description: "The desktop's display on the host" }),
+  xauthority: path.optional().describe("Its cookie file on the host (default: $XAUTHORITY or ~/.Xauthority)"),
+};
+
+const input = z.object({
+  protocol: z
+    .enum(["x11", "vnc", "rdp"])
+    .default("x11")
+    .meta({ placeholder: "x11", description: "How to reach the screen" }),
+  mode: z
+    .enum(["application", "desktop"])
+    .optional()
+    .describe(
+      "Run an app in a display of its own, or attach to a desktop (default: desktop if --display is given)",
+    ),
+  ...sshFlags,
+  local: z.boolean().optional().describe("Use this machine, without SSH"),
+  ...applicationFlags,
+  ...desktopFlags,
+  linux_file_root: path.optional().describe("An existing folder on the host, in which the app starts"),
+});
+
+type Flags = z.output<typeof input>;
+
+export const connect = defineCommand({
+  name: "connect",
+  summary: "Open a session: run an app in a display of its own, or attach to a desktop",
+  example: "rdp-cli connect --host build.example --user ann --application gedit",
+  effect: "admin",
+  input,
+  output: sessionStatus,
+  async run({ call }, flags) {
+    if (flags.protocol !== "x11") {
+      throw new RdpError(
+        "unsupported",
+        `This build has no --protocol ${flags.protocol}.`,
+        "Use --protocol x11.",
+      );
+    }
+    const route = routeFor(flags, call.caller);
+    return describeSession(await call.broker.sessions.open(route, () => start(route, flags, call)));
+  },
+});
+
+function routeFor(flags: Flags, caller: Caller): Route {
+  if (flags.local) {
+    forbid(flags, sshFlags, "--local");
+    return new Route(true, async () => new LocalHost(caller));
+  }
+  const home = caller.env.HOME ?? caller.env.USERPROFILE ?? homedir();
+  const localPath = (given: string): string =>
+    resolve(
+      caller.cwd,
+      given.replace(/^~(?=\/|$)/, () => home),
+    );
+  const [, userInHost, host = ""] =
+    /^(?:(.*)@)?\[?(.*?)\]?$/s.exec(flags.host ?? missing("--host or --local")) ?? [];
+  const options = {
+    host,
+    port: flags.port ?? 22,
+    user: flags.user ?? userInHost ?? userInfo().username,
+    home,
+    keyFile: flags.ssh_key && localPath(flags.ssh_key),
+    knownHostsFiles: flags.ssh_known_hosts
+      ? [localPath(flags.ssh_known_hosts)]
+      : [join(home, ".ssh", "known_hosts"), "/etc/ssh/ssh_known_hosts"],
+    pinnedKey: flags.ssh_host_key,
+  };
+  if (!host) missing("A name after the @ in --host");
+  return new Route(false, (signal) => SshHost.connect(options, signal));
+}
+
+function start(route: Route, flags: Flags, { caller, signal }: Call): Promise<Started> {
+  const fileRoot = flags.linux_file_root;
+  if ((flags.mode ?? (flags.display && "desktop")) === "desktop") {
+    forbid(flags, applicationFlags, "--mode desktop");
+    const display = flags.display ?? (flags.local ? caller.env.DISPLAY : undefined) ?? missing("--display");
+    return attachToDesktop(route, { display, xauthority: flags.xauthority, fileRoot }, signal);
+  }
+  forbid(flags, desktopFlags, "--mode application");
+  const [width = 1280, height = 800] = flags.size?.split(/x/i).map(Number) ?? [];
+  const options = {
+    application: flags.application ?? missing("--application"),
+    args: flags.app_args ?? [],
+    env: flags.app_env ?? {},
+    profile: flags.app_profile,
+    size: { width, height },
+    displayHost: flags.display_host ?? "auto",
+    fileRoot,
+    local: new LocalHost(caller),
+  };
+  return startApplication(route, options, signal);
+}
+
+/** A flag that has no effect is more likely a mistake than a wish to have it ignored. */
+function forbid(flags: Flags, group: object, because: string): void {
+  const given = Object.keys(group).find((name) => flags[name as keyof Flags] !== undefined);
+  if (given)
+    throw new RdpError("usage", `${flagName(given)} does not go with ${because}.`, "Leave out one of them.");
+}
+
+function missing(what: string): never {
+  throw new RdpError("usage", `${what} is required.`, "See `rdp-cli connect --help`.");
+}

@@ -1,0 +1,42 @@
+import { z } from "zod";
+import { MAX_TEXT_BYTES } from "../protocol/messages.ts";
+
+declare module "zod" {
+  /** What the clients need to know of a field besides its type. */
+  interface GlobalMeta {
+    /** What stands for the value in help. */
+    placeholder?: string;
+    /** Whether the CLI can read the value from standard input. */
+    stdin?: boolean;
+    /** False for a field that makes no sense on a command line. */
+    cli?: boolean;
+  }
+}
+
+/** The most that Linux takes as one argument or variable. */
+const MAX_WORD_LENGTH = 128 * 1024 - 1;
+
+/** Text that becomes an argument or a variable on the host. */
+export const word = z
+  .string()
+  .max(MAX_WORD_LENGTH)
+  .refine((text) => !text.includes("\0") && text.isWellFormed(), "must be valid Unicode without NUL");
+
+export const path = word.min(1).max(4096).meta({ placeholder: "path" });
+
+export const sessionId = z
+  .string()
+  .meta({ placeholder: "id", description: "The session; RDPCLI_SESSION by default" });
+
+export const text = z
+  .string()
+  .refine((value) => Buffer.byteLength(value) <= MAX_TEXT_BYTES, {
+    message: `is over ${MAX_TEXT_BYTES} bytes`,
+    params: { limit: true },
+  })
+  .refine((value) => value.isWellFormed(), "must be valid Unicode")
+  .meta({ placeholder: "text", stdin: true });
+
+export const box = z.object({ x: z.int(), y: z.int(), width: z.int(), height: z.int() });
+
+export const dispatched = z.object({ dispatched: z.literal(true).describe("The input reached the desktop") });

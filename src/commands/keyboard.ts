@@ -1,0 +1,96 @@
+import { z } from "zod";
+import { chord } from "../desktop/gestures.ts";
+import { keysymsOfText, parseChords } from "../desktop/keysyms.ts";
+import { RdpError } from "../protocol/errors.ts";
+import { defineCommand, type InputContext } from "./define.ts";
+import { dispatched, text } from "./fields.ts";
+
+const MAX_HOLD_MS = 20_000;
+
+const someText = text
+  .refine((value) => value !== "", "must not be empty")
+  .meta({ ...text.meta(), description: "Any Unicode text" });
+
+const typed = dispatched.extend({
+  characters: z.int().describe("How many were sent, counted in code points"),
+  confirmed: z.boolean().describe("The app acknowledged that it has read them all"),
+});
+
+async function typeText(
+  { call, desktop, dispatch }: InputContext,
+  value: string,
+): Promise<z.input<typeof typed>> {
+  const keysyms = keysymsOfText(value);
+  let sent = 0;
+  try {
+    const confirmed = await desktop.type(keysyms, dispatch, (count) => {
+      sent = count;
+      call.progress({ done: sent, total: keysyms.length, unit: "characters" });
+    });
+    return { dispatched: true, characters: sent, confirmed };
+  } catch (error) {
+    throw RdpError.from(error).with({ characters_sent: sent });
+  }
+}
+
+export const key = defineCommand({
+  name: "key",
+  summary: "Press keys and chords, in order",
+  example: "rdp-cli key --session s_7k2m9q --observation o_4fj8c2xa --keys 'ctrl+a Delete'",
+  effect: "input",
+  input: z.object({
+    keys: z
+      .string()
+      .trim()
+      .min(1)
+      .max(4096)
+      .meta({ placeholder: "chords", description: "Chords such as ctrl+s, with spaces between them" }),
+    hold_ms: z
+      .int()
+      .min(0)
+      .max(MAX_HOLD_MS)
+      .default(0)
+      .meta({ placeholder: "ms", description: "How long each chord stays down" }),
+  }),
+  output: dispatched,
+  async run({ desktop, dispatch }, { keys, hold_ms }) {
+    await desktop.perform(
+      parseChords(keys).flatMap((keysyms) => chord(keysyms, hold_ms)),
+      dispatch,
+    );
+    return { dispatched: true } as const;
+  },
+});
+
+export const type = defineCommand({
+  name: "type",
+  summary: "Type text, key by key",
+  example: "rdp-cli type --session s_7k2m9q --observation o_4fj8c2xa --text 'Grüße, 世界'",
+  effect: "input",
+  input: z.object({ text: someText }),
+  output: typed,
+  run: (context, args) => typeText(context, args.text),
+});
+
+export const linuxText = defineCommand({
+  name: "linux text",
+  summary: "Enter text by pasting it, which is quick at any length, or by keys",
+  example:
+    "rdp-cli linux text --session s_7k2m9q --observation o_4fj8c2xa --method clipboard --text '审核已完成。'",
+  effect: "input",
+  input: z.object({
+    method: z.enum(["clipboard", "keys"]).default("clipboard").describe("Paste it, or do as `type` does"),
+    text: someText,
+  }),
+  output: typed.partial({ confirmed: true }).extend({
+    delivered: z
+      .union([z.literal(true), z.literal("unknown")])
+      .optional()
+      .describe("For a paste: the focused app fetched the text, or (`unknown`) some other program did"),
+  }),
+  async run(context, args) {
+    if (args.method === "keys") return typeText(context, args.text);
+    const delivered = await context.desktop.paste(args.text, context.dispatch);
+    return { dispatched: true, characters: [...args.text].length, delivered } as const;
+  },
+});

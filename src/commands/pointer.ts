@@ -1,0 +1,135 @@
+import { z } from "zod";
+import type { Action } from "../desktop/desktop.ts";
+import type { Point } from "../desktop/geometry.ts";
+import { clicks, dragging, holding, scrolling } from "../desktop/gestures.ts";
+import { isModifier, parseChord } from "../desktop/keysyms.ts";
+import { RdpError } from "../protocol/errors.ts";
+import { toScreen } from "../screen/view.ts";
+import { defineCommand, type InputContext } from "./define.ts";
+import { dispatched } from "./fields.ts";
+
+const MAX_WHEEL_STEPS = 1000;
+
+const target = z.object({
+  x: z.number().describe("Pixels from the left of the observation's image"),
+  y: z.number().describe("Pixels from its top"),
+});
+const button = z.enum(["left", "middle", "right"]).default("left").describe("The mouse button");
+const modifiers = z
+  .string()
+  .max(100)
+  .optional()
+  .meta({ placeholder: "keys", description: "Keys to hold meanwhile, such as ctrl+shift" });
+const wheelSteps = z.int().min(-MAX_WHEEL_STEPS).max(MAX_WHEEL_STEPS).default(0);
+
+function locate({ view }: InputContext, point: Point): Point {
+  if (!view) throw new Error("Only a release is let through without a view.");
+  return toScreen(view, point);
+}
+
+async function perform(
+  { desktop, dispatch }: InputContext,
+  actions: Action[],
+  held?: string,
+): Promise<{ dispatched: true }> {
+  const keysyms = held ? parseChord(held) : [];
+  if (!keysyms.every(isModifier)) {
+    throw new RdpError(
+      "usage",
+      `${JSON.stringify(held)} is not made of modifier keys.`,
+      "Join any of ctrl, shift, alt and super with +.",
+    );
+  }
+  await desktop.perform(holding(keysyms, actions), dispatch);
+  return { dispatched: true };
+}
+
+export const click = defineCommand({
+  name: "click",
+  summary: "Click at a point",
+  example: "rdp-cli click --session s_7k2m9q --observation o_4fj8c2xa --x 400 --y 300",
+  effect: "input",
+  input: target.extend({
+    button,
+    count: z.int().min(1).max(10).default(1).describe("2 for a double click"),
+    modifiers,
+  }),
+  output: dispatched,
+  run: (context, args) =>
+    perform(context, clicks(locate(context, args), args.button, args.count), args.modifiers),
+});
+
+export const move = defineCommand({
+  name: "move",
+  summary: "Move the pointer to a point",
+  example: "rdp-cli move --session s_7k2m9q --observation o_4fj8c2xa --x 400 --y 300",
+  effect: "input",
+  input: target,
+  output: dispatched,
+  run: (context, args) => perform(context, [{ type: "move", to: locate(context, args) }]),
+});
+
+export const mouseDown = defineCommand({
+  name: "mouse down",
+  summary: "Press a button at a point, and hold it",
+  example: "rdp-cli mouse down --session s_7k2m9q --observation o_4fj8c2xa --x 400 --y 300",
+  effect: "input",
+  input: target.partial().extend({ button }),
+  output: dispatched,
+  run: (context, args) =>
+    perform(context, [...moveIfAsked(context, args), { type: "button", button: args.button, down: true }]),
+});
+
+export const mouseUp = defineCommand({
+  name: "mouse up",
+  summary: "Let go of a button, at a point or where the pointer is",
+  example: "rdp-cli mouse up --session s_7k2m9q --observation o_4fj8c2xa --x 500 --y 300",
+  effect: "input",
+  input: target.partial().extend({ button }),
+  output: dispatched,
+  releases: (desktop, args) => desktop.isHeld(args.button),
+  run: (context, args) =>
+    perform(context, [...moveIfAsked(context, args), { type: "button", button: args.button, down: false }]),
+});
+
+function moveIfAsked({ view }: InputContext, { x, y }: Partial<Point>): Action[] {
+  if ((x === undefined) !== (y === undefined))
+    throw new RdpError("usage", "--x and --y go together.", "Give both, or neither.");
+  return x === undefined || y === undefined || !view ? [] : [{ type: "move", to: toScreen(view, { x, y }) }];
+}
+
+export const drag = defineCommand({
+  name: "drag",
+  summary: "Press at one point, move to another and let go",
+  example: "rdp-cli drag --session s_7k2m9q --observation o_4fj8c2xa --x 100 --y 80 --to-x 400 --to-y 80",
+  effect: "input",
+  input: target.extend({
+    to_x: z.number().describe("Where to let go, from the left"),
+    to_y: z.number().describe("Where to let go, from the top"),
+    button,
+    modifiers,
+  }),
+  output: dispatched,
+  run(context, args) {
+    const to = locate(context, { x: args.to_x, y: args.to_y });
+    return perform(context, dragging(locate(context, args), to, args.button), args.modifiers);
+  },
+});
+
+export const scroll = defineCommand({
+  name: "scroll",
+  summary: "Turn the wheel over a point",
+  example: "rdp-cli scroll --session s_7k2m9q --observation o_4fj8c2xa --x 400 --y 300 --dy 5",
+  effect: "input",
+  input: target.extend({
+    dx: wheelSteps.describe("Steps to the right, or to the left if negative"),
+    dy: wheelSteps.describe("Steps down, or up if negative"),
+    modifiers,
+  }),
+  output: dispatched,
+  run(context, args) {
+    if (args.dx === 0 && args.dy === 0)
+      throw new RdpError("usage", "There is nothing to scroll by.", "Give --dx or --dy.");
+    return perform(context, scrolling(locate(context, args), args.dx, args.dy), args.modifiers);
+  },
+});

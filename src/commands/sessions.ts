@@ -1,0 +1,125 @@
+import { z } from "zod";
+import type { Session } from "../session/session.ts";
+import { defineCommand } from "./define.ts";
+import { sessionId } from "./fields.ts";
+
+export const sessionStatus = z.object({
+  session: z.string().describe("The session's id"),
+  state: z.enum(["connected", "reconnecting", "ended"]),
+  reason: z.string().nullable().describe("Why it is not connected"),
+  control: z.enum(["agent"]).describe("Who may send input"),
+  protocol: z.enum(["x11"]),
+  mode: z.enum(["application", "desktop"]),
+  host: z.string(),
+  width: z.int(),
+  height: z.int(),
+  display: z.string().describe("The display's name on the machine where it runs"),
+  xauthority: z.string().nullable().describe("Its cookie file there"),
+  display_host: z.enum(["remote", "local"]),
+  survives_link_loss: z.boolean().describe("Whether the desktop is still there after a lost link"),
+  file_root: z.string().nullable(),
+  app: z
+    .object({ path: z.string(), pid: z.int(), running: z.boolean(), exit_status: z.int().nullable() })
+    .nullable()
+    .describe("The process that `connect` started"),
+  capabilities: z.object({
+    exact_sync: z.boolean(),
+    acknowledge: z.boolean(),
+    clipboard: z.boolean(),
+    manages_windows: z.boolean(),
+  }),
+});
+
+export function describeSession({
+  id,
+  state,
+  route,
+  target,
+  lastLink,
+}: Session): z.input<typeof sessionStatus> {
+  const { facts, app } = target;
+  const { capabilities, windows } = lastLink.desktop;
+  const { width, height } = lastLink.mirror.latest;
+  return {
+    session: id,
+    state: state.name,
+    reason: state.name === "connected" ? null : state.reason,
+    control: "agent",
+    protocol: "x11",
+    mode: facts.mode,
+    host: route.name,
+    width,
+    height,
+    display: facts.display,
+    xauthority: facts.xauthority ?? null,
+    display_host: facts.displayHost,
+    survives_link_loss: facts.survivesLinkLoss,
+    file_root: facts.fileRoot ?? null,
+    app: app
+      ? {
+          path: app.path,
+          pid: app.pid,
+          running: app.exitStatus === undefined && state.name !== "ended",
+          exit_status: app.exitStatus ?? null,
+        }
+      : null,
+    capabilities: {
+      exact_sync: capabilities.exactSync,
+      acknowledge: capabilities.acknowledge,
+      clipboard: capabilities.clipboard,
+      manages_windows: windows !== undefined,
+    },
+  };
+}
+
+export const status = defineCommand({
+  name: "status",
+  summary: "Show the state of a session",
+  example: "rdp-cli status --session s_7k2m9q",
+  effect: "observe",
+  input: z.object({}),
+  output: sessionStatus,
+  run: ({ session }) => describeSession(session),
+});
+
+export const sessions = defineCommand({
+  name: "sessions",
+  summary: "List the open sessions",
+  example: "rdp-cli sessions",
+  effect: "admin",
+  input: z.object({}),
+  output: z.object({ sessions: z.array(sessionStatus).describe("Each as `status` gives it") }),
+  run: ({ call }) => ({ sessions: call.broker.sessions.list().map(describeSession) }),
+});
+
+export const reconnect = defineCommand({
+  name: "reconnect",
+  summary: "Make the link to a session's desktop anew",
+  example: "rdp-cli reconnect --session s_7k2m9q",
+  effect: "admin",
+  input: z.object({ session: sessionId }),
+  output: sessionStatus,
+  async run({ call }, args) {
+    const session = call.broker.sessions.get(args.session);
+    await session.reconnect(call.signal);
+    return describeSession(session);
+  },
+});
+
+export const disconnect = defineCommand({
+  name: "disconnect",
+  summary: "End a session: ask its app to close, then remove what it started",
+  example: "rdp-cli disconnect --session s_7k2m9q",
+  effect: "admin",
+  input: z.object({
+    session: sessionId,
+    force: z.boolean().default(false).describe("End the app without asking, losing unsaved work"),
+  }),
+  output: z.object({
+    session: z.string(),
+    cleaned_up: z.boolean().describe("False if --force gave up on a host that was out of reach"),
+  }),
+  async run({ call: { broker, signal } }, { session, force }) {
+    return { session, cleaned_up: await broker.sessions.close(broker.sessions.get(session), force, signal) };
+  },
+});

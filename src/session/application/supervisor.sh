@@ -1,0 +1,184 @@
+# The functions of the shell that owns one session's Xvfb, D-Bus and app. It is sent to the standard
+# input of /bin/sh, after `say` (see host/shell.ts), and keeps to POSIX and /proc.
+#
+# The shell leads a process group, sits in the session's folder, and marks what it starts with
+# RDPCLI_OWNER. The group and the mark between them find every descendant again, and nothing else.
+
+rdp_survey() { # APPLICATION [PATH]
+  command -v Xvfb >/dev/null && say xvfb yes
+  say home "$HOME"
+  case $1 in
+    /*) rdp_found=$1 ;;
+    */*) rdp_found=$PWD/${1#./} ;;
+    *)
+      rdp_found=
+      rdp_rest=${2:-$PATH}:
+      while [ -n "$rdp_rest" ] && ! { [ -f "$rdp_found" ] && [ -x "$rdp_found" ]; }; do
+        rdp_found=${rdp_rest%%:*}/$1
+        rdp_rest=${rdp_rest#*:}
+      done
+      ;;
+  esac
+  [ -e "$rdp_found" ] && say exists yes
+  [ -f "$rdp_found" ] && [ -x "$rdp_found" ] || return
+  say program "$rdp_found"
+  say real "$(readlink -f "$rdp_found" 2>/dev/null)"
+}
+
+rdp_begin() { # the cookie file, as printf escapes
+  rdp_dir=$(mktemp -d /tmp/rdp-cli.XXXXXX 2>&1) || { say failure "$rdp_dir"; return; }
+  rdp_group=$$
+  trap rdp_orphaned EXIT
+  trap : HUP PIPE
+  rdp_home=$PWD
+  cd "$rdp_dir" && mkdir -m 700 run && mkfifo ready alive && printf "$1" >Xauthority && chmod 600 Xauthority || return
+  say folder "$rdp_dir"
+  say group "$rdp_group"
+}
+
+# For a new shell, after the link that had the first one is gone.
+rdp_adopt() { # FOLDER GROUP
+  rdp_dir=$1
+  rdp_group=$2
+  [ -d "$rdp_dir" ] && say folder "$rdp_dir"
+}
+
+# Low numbers are left to the machine's own desktops, which choose theirs without asking.
+rdp_start_display() { # SIZE OPTIONS NUMBER...
+  rdp_size=$1 rdp_options=$2
+  shift 2
+  for rdp_number; do
+    [ -e "/tmp/.X$rdp_number-lock" ] || [ -e "/tmp/.X11-unix/X$rdp_number" ] && continue
+    RDPCLI_OWNER=$rdp_dir:display Xvfb ":$rdp_number" -screen 0 "${rdp_size}x24" -dpi 96 -s 0 -noreset \
+      -nolisten tcp -auth "$rdp_dir/Xauthority" $rdp_options -displayfd 3 3>ready >display.log 2>&1 &
+    if read -r rdp_line <ready; then
+      echo "$rdp_number" >display
+      rdp_display=:$rdp_number
+      say display "$rdp_number"
+      return
+    fi
+  done
+  say failure "$(tail -n 5 display.log)"
+}
+
+# sshd has put the cookie in the account's own file, and would leave it there.
+rdp_use_forwarded_display() {
+  rdp_display=$DISPLAY
+  xauth remove "unix:${DISPLAY##*:}" "$DISPLAY" >/dev/null 2>&1
+  rdp_file=${XAUTHORITY:-$HOME/.Xauthority}
+  [ -f "$rdp_file" ] && [ ! -s "$rdp_file" ] && [ ! -h "$rdp_file" ] && rm -f "$rdp_file"
+  say display "$DISPLAY"
+}
+
+# Points a subshell at our display and bus, and away from any desktop that the account has.
+rdp_enter() { # ROLE
+  unset WAYLAND_DISPLAY WAYLAND_SOCKET SESSION_MANAGER AT_SPI_BUS_ADDRESS XDG_CURRENT_DESKTOP XDG_SESSION_DESKTOP \
+    DESKTOP_SESSION DESKTOP_STARTUP_ID XMODIFIERS GTK_IM_MODULE QT_IM_MODULE
+  export RDPCLI_OWNER="$rdp_dir:$1" DISPLAY="$rdp_display" XAUTHORITY="$rdp_dir/Xauthority" \
+    DBUS_SESSION_BUS_ADDRESS="unix:path=$rdp_dir/run/bus" XDG_RUNTIME_DIR="$rdp_dir/run" XDG_SESSION_TYPE=x11 \
+    GDK_BACKEND=x11 QT_QPA_PLATFORM=xcb SDL_VIDEODRIVER=x11 MOZ_ENABLE_WAYLAND=0 GTK_USE_PORTAL=0 GVFS_DISABLE_FUSE=1
+  # Logins often have no locale, and in the C locale apps drop every character beyond ASCII.
+  case ${LC_ALL:-${LC_CTYPE:-$LANG}} in
+    '' | C | POSIX) unset LC_ALL LC_CTYPE; export LANG=C.UTF-8 ;;
+  esac
+}
+
+# On a host without dbus-daemon the address leads nowhere, which apps take as "no bus".
+rdp_start_bus() {
+  (
+    rdp_enter bus
+    exec dbus-daemon --session --nofork --address="$DBUS_SESSION_BUS_ADDRESS" --print-address=3
+  ) 3>ready >/dev/null 2>&1 &
+  read -r rdp_line <ready
+}
+
+# A session holds a kept profile by a link to its own folder, which means nothing once that is gone.
+rdp_claim_profile() { # FOLDER
+  rdp_line=$(umask 077 && mkdir -p "$1" 2>&1) || { say failure "$rdp_line"; return; }
+  rdp_line=$(readlink "$1.lock") && ! grep -qsF "RDPCLI_OWNER=$rdp_line:" /proc/[0-9]*/environ && rm -f "$1.lock"
+  if ln -sn "$rdp_dir" "$1.lock" 2>/dev/null; then ln -s "$1.lock" profile.lock; else say taken yes; fi
+}
+
+# The caller defines rdp_customize, which sets the app's folder and variables. Whoever waits for the app
+# reads the FIFO `alive`, which ends when the status has been written.
+rdp_launch() { # PROGRAM ARGUMENT...
+  # A shell starts background jobs deaf to Ctrl+C, and a terminal would pass that on to its programs.
+  case $1 in
+    *=*) ;;
+    *) /usr/bin/env --default-signal=INT true 2>/dev/null && set -- /usr/bin/env --default-signal=INT,QUIT "$@" ;;
+  esac
+  {
+    exec 8<>alive
+    (cd "$rdp_home"; rdp_enter app; rdp_customize && exec "$@") 8>&- &
+    echo $! >ready
+    wait $!
+    echo $? >status
+  } 2>&1 | { tail -c 4096; : >logged; } >app.log 2>&1 &
+  read -r rdp_line <ready
+  say pid "$rdp_line"
+}
+
+# Opening the FIFO for writing too keeps the open from blocking when the app has already gone.
+rdp_await_exit() {
+  [ -p "$rdp_dir/alive" ] || return
+  (exec 8<>"$rdp_dir/alive" 7<"$rdp_dir/alive" 8>&-; exec cat <&7)
+  [ -f "$rdp_dir/status" ] && read -r rdp_line <"$rdp_dir/status" && say status "$rdp_line"
+}
+
+# Sets rdp_pids to the processes of one role, or of the whole session, and fails if there are none.
+rdp_find() { # [ROLE]
+  rdp_pids=
+  for rdp_file in $(
+    grep -lsF "RDPCLI_OWNER=$rdp_dir:$1" /proc/[0-9]*/environ
+    [ -z "$1" ] && [ -n "$rdp_group" ] && grep -ls ") [^Z] [0-9]* $rdp_group " /proc/[0-9]*/stat
+  ); do
+    rdp_file=${rdp_file%/*}
+    [ -d "$rdp_file" ] && [ "$rdp_file" != "/proc/$$" ] && rdp_pids="$rdp_pids ${rdp_file#/proc/}"
+  done
+  [ -n "$rdp_pids" ]
+}
+
+# Repeats a command while it succeeds, for about two seconds at most.
+rdp_outwait() { # COMMAND...
+  rdp_tries=50
+  while "$@"; do
+    [ $((rdp_tries -= 1)) -gt 0 ] || return
+    sleep 0.03 2>/dev/null || { sleep 1; rdp_tries=$((rdp_tries - 25)); }
+  done
+}
+
+rdp_last_words() { # PID
+  [ -e status ] || kill "$1"
+  rdp_find app && kill $rdp_pids
+  rdp_outwait test ! -e logged
+  say output "$(tail -n 12 app.log)"
+} 2>/dev/null
+
+rdp_end() {
+  trap - EXIT
+  # The number is only still our group's while its leader sits in our folder.
+  [ "$rdp_group" = $$ ] || [ "/proc/$rdp_group/cwd" -ef "$rdp_dir" ] || rdp_group=
+  rdp_find && kill $rdp_pids
+  rdp_outwait rdp_find
+  rdp_find && kill -s KILL $rdp_pids && rdp_outwait rdp_find
+  # An X server that was killed leaves its socket. A newer one of that name is someone else's.
+  if [ -f "$rdp_dir/display" ] && read -r rdp_number <"$rdp_dir/display"; then
+    [ "/tmp/.X11-unix/X$rdp_number" -nt "$rdp_dir/display" ] || rm -f "/tmp/.X11-unix/X$rdp_number"
+  fi
+  rdp_file=$(readlink "$rdp_dir/profile.lock") && [ "$(readlink "$rdp_file")" = "$rdp_dir" ] && rm -f "$rdp_file"
+  # Not `rm -r`: a document portal may have mounted the user's files in the runtime folder.
+  find "$rdp_dir" -xdev -delete
+  say ended yes
+  # Where there is no /proc, this is all that ends Xvfb.
+  [ "$rdp_group" = $$ ] && trap '' TERM && kill 0
+} 2>/dev/null
+
+# The link or the broker is gone. An app that was in use may hold unsaved work, so it is left to run.
+rdp_orphaned() {
+  exec >/dev/null 2>&1
+  if [ -n "$rdp_outlive_link" ]; then
+    rdp_await_exit
+    while sleep 2; rdp_find app; do sleep 10; done
+  fi
+  rdp_end
+}

@@ -1,0 +1,39 @@
+import { quote, type Shell } from "../host/shell.ts";
+import { RdpError } from "../protocol/errors.ts";
+
+/** A path as a word of a script: literal, but for a leading `~`, and never taken for an option. */
+export function pathWord(path: string): string {
+  if (path === "~" || path.startsWith("~/")) return `"$HOME"${quote(path.slice(1))}`;
+  return quote(path.startsWith("/") ? path : `./${path}`);
+}
+
+/** The real path of the folder that the user named. It is never created. */
+export async function resolveFileRoot(
+  shell: Shell,
+  path: string | undefined,
+  hostName: string,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  if (path === undefined) return undefined;
+  const word = pathWord(path);
+  const { root, found } = await shell.run(
+    `( cd -P ${word} 2>/dev/null && say root "$PWD" )
+    if [ -d ${word} ]; then say found folder; elif [ -e ${word} ]; then say found file; fi`,
+    signal,
+  );
+  if (root) return root;
+  const subject = `The file root ${path} on ${hostName}`;
+  if (found === "folder") {
+    throw new RdpError(
+      "permission_denied",
+      `${subject} is closed to this account.`,
+      "Check its permissions.",
+    );
+  }
+  const problem = found ? "is not a folder" : "does not exist";
+  throw new RdpError(
+    "not_found",
+    `${subject} ${problem}.`,
+    "Make the folder first, or change --linux-file-root.",
+  );
+}

@@ -1,0 +1,164 @@
+import { onAbort, pause } from "../async/abort.ts";
+import { Cleanup } from "../async/cleanup.ts";
+import { Queue } from "../async/queue.ts";
+import type { Desktop } from "../desktop/desktop.ts";
+import { messageOf, RdpError } from "../protocol/errors.ts";
+import type { Frame } from "../screen/frame.ts";
+import { Mirror } from "../screen/mirror.ts";
+import type { View } from "../screen/view.ts";
+import { InputGate } from "./gate.ts";
+import type { Observation } from "./observations.ts";
+import type { Route } from "./route.ts";
+import { ScratchImages } from "./scratch-images.ts";
+import type { Link, Started, Target } from "./target.ts";
+
+export type State = { name: "connected" } | { name: "reconnecting" | "ended"; reason: string };
+
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 5000;
+const ATTEMPT_MS = 20_000;
+
+/** One desktop in use: its link, which it keeps up, and the gate that its input passes. */
+export class Session {
+  readonly id: string;
+  readonly route: Route;
+  readonly target: Target;
+  readonly gate = new InputGate((signal) => this.link(signal));
+  /** What lives as long as the session does. */
+  readonly cleanup = new Cleanup();
+  /** Each says why a disconnect without `force` would cut something short, if it would. */
+  readonly objections = new Set<() => RdpError | undefined>();
+  readonly images: ScratchImages;
+  readonly #closing = new AbortController();
+  /** Attaching and ending take turns. */
+  readonly #turns = new Queue();
+  #link: Link;
+  /** Why the desktop is gone for good. */
+  #gone: string | undefined;
+  #lastFailure: string | undefined;
+
+  constructor(id: string, route: Route, { target, desktop, mirror }: Started, scratchFolder: string) {
+    this.id = id;
+    this.route = route;
+    this.target = target;
+    this.images = this.cleanup.use(new ScratchImages(scratchFolder));
+    this.#link = this.#adopt(1, desktop, mirror);
+  }
+
+  get state(): State {
+    const { desktop } = this.#link;
+    const ending = this.target.ending(desktop) ?? this.#gone;
+    if (ending) return { name: "ended", reason: ending };
+    if (!desktop.closed.aborted) return { name: "connected" };
+    return { name: "reconnecting", reason: this.#lastFailure ?? messageOf(desktop.closed.reason) };
+  }
+
+  /** The last link, which may be dead. For facts about it, not for use. */
+  get lastLink(): Link {
+    return this.#link;
+  }
+
+  /** A live link, made anew if need be. */
+  async link(signal: AbortSignal): Promise<Link> {
+    if (this.state.name === "reconnecting") await this.#turns.run(() => this.#restore(signal), signal);
+    const { state } = this;
+    if (state.name === "connected") return this.#link;
+    throw state.name === "ended"
+      ? new RdpError(
+          "disconnected",
+          `The session has ended. ${state.reason}`,
+          "Disconnect it, and connect again.",
+        )
+      : new RdpError(
+          "disconnected",
+          `The desktop is out of reach. ${state.reason}`,
+          "rdp-cli keeps trying; `status` shows when it is back.",
+        );
+  }
+
+  /** The screen now, and a token for the part of it that `choose` picks. */
+  async observe(
+    choose: (frame: Frame) => View,
+    signal: AbortSignal,
+  ): Promise<{ frame: Frame; observation: Observation }> {
+    const link = await this.link(signal);
+    // Input that goes out while the pixels come in is not in them, but a resize is.
+    const { used } = this.gate.moment(link);
+    const frame = await link.mirror.current(signal);
+    const observation = this.gate.observations.issue(choose(frame), { ...this.gate.moment(link), used });
+    return { frame, observation };
+  }
+
+  async reconnect(signal: AbortSignal): Promise<void> {
+    const remake = async (): Promise<void> => {
+      await this.#link.desktop.close();
+      // A forwarded app would die with its SSH connection, so that one is kept.
+      if (this.target.facts.survivesLinkLoss) this.route.drop();
+      await this.#restore(signal);
+    };
+    if (this.state.name !== "ended") await this.#turns.run(remake, signal);
+    await this.link(signal);
+  }
+
+  /** Resolves to whether everything that the session started is known to be gone. Only `force` settles for less. */
+  async disconnect(force: boolean, signal: AbortSignal): Promise<boolean> {
+    for (const object of force ? [] : this.objections) {
+      const objection = object();
+      if (objection) throw objection;
+    }
+    if (!force && this.target.app && this.state.name !== "ended") {
+      await this.gate.inTurn(signal, ({ desktop }) => this.target.askToEnd(desktop, signal));
+    }
+    return this.#turns.run(async () => {
+      this.#closing.abort();
+      this.#gone ??= "It was disconnected.";
+      await this.cleanup.close();
+      await this.#link.desktop.close();
+      const cleaned = await this.target.end(signal).then(
+        () => true,
+        (error) => {
+          if (force) return false;
+          const { code, message } = RdpError.from(error);
+          throw new RdpError(code, message, "Try again, or forget the session with --force.");
+        },
+      );
+      this.route.close();
+      return cleaned;
+    }, signal);
+  }
+
+  #adopt(serial: number, desktop: Desktop, mirror: Mirror): Link {
+    onAbort(desktop.closed, () => queueMicrotask(() => this.#keepTrying(desktop)));
+    return { serial, desktop, mirror };
+  }
+
+  async #keepTrying(lost: Desktop): Promise<void> {
+    const { signal: closing } = this.#closing;
+    for (
+      let wait = FIRST_RETRY_MS;
+      this.#link.desktop === lost && !closing.aborted;
+      wait = Math.min(wait * 2, LONGEST_RETRY_MS)
+    ) {
+      const failure = await this.#turns.run(() => this.#restore(AbortSignal.timeout(ATTEMPT_MS)));
+      // A login that is refused again and again gets an address banned.
+      if (this.state.name !== "reconnecting" || /^(auth|host_key)_/.test(failure?.code ?? "")) return;
+      await pause(wait);
+    }
+  }
+
+  /** One try to attach again. Resolves to why it failed. */
+  async #restore(signal: AbortSignal): Promise<RdpError | undefined> {
+    if (this.state.name !== "reconnecting") return undefined;
+    try {
+      const desktop = await this.target.attach(signal);
+      this.#link = this.#adopt(this.#link.serial + 1, desktop, new Mirror(desktop.pixels));
+      this.#lastFailure = undefined;
+      return undefined;
+    } catch (cause) {
+      const error = RdpError.from(cause);
+      this.#lastFailure = error.message;
+      if (error.code.startsWith("display_")) this.#gone = `Display ${this.target.facts.display} is gone.`;
+      return error;
+    }
+  }
+}

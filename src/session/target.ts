@@ -1,0 +1,47 @@
+import type { Desktop } from "../desktop/desktop.ts";
+import type { Mirror } from "../screen/mirror.ts";
+
+/** One connection to a session's desktop. A session has a new one after each loss. */
+export interface Link {
+  serial: number;
+  desktop: Desktop;
+  mirror: Mirror;
+}
+
+export interface Facts {
+  mode: "application" | "desktop";
+  display: string;
+  /** The display's cookie file, on the machine that the display is on. */
+  xauthority: string | undefined;
+  displayHost: "remote" | "local";
+  survivesLinkLoss: boolean;
+  fileRoot: string | undefined;
+}
+
+export interface AppStatus {
+  path: string;
+  pid: number;
+  /** Undefined while it runs; null if it has ended and nobody saw how. */
+  exitStatus: number | null | undefined;
+}
+
+/** What a session is connected to, and what it takes to leave: an app of our own, or someone's desktop. */
+export interface Target {
+  readonly facts: Facts;
+  readonly app?: AppStatus;
+  /** Opens a new connection to the desktop. `display_unavailable` means that it is gone for good. */
+  attach(signal: AbortSignal): Promise<Desktop>;
+  /** Why there is nothing left to work in, if there is not. */
+  ending(desktop: Desktop): string | undefined;
+  /** Ends what we started the polite way, or fails with `busy`. */
+  askToEnd(desktop: Desktop, signal: AbortSignal): Promise<void>;
+  /** Removes all that we started. */
+  end(signal: AbortSignal): Promise<void>;
+}
+
+/** A target that is ready for work, with the connection that got it there. */
+export interface Started {
+  target: Target;
+  desktop: Desktop;
+  mirror: Mirror;
+}
