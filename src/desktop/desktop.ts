@@ -90,5 +90,5 @@ export interface ManagedWindows {
   list(): AppWindow[];
   readonly changes: Changes;
   /** Does what a window's close button does. False if the window takes no such request. */
-  askToClose(id: number): boolean;
+  askToClose(id: number): Promise<boolean>;
 }

@@ -1,7 +1,8 @@
 import type { AppWindow } from "../desktop.ts";
 import { type Box, centred, type Size, wholeOf } from "../geometry.ts";
 import { ifGone, type XConnection } from "./connection.ts";
-import { readWords } from "./properties.ts";
+import { readWords, sendMessage } from "./properties.ts";
+import { type AtomName, CURRENT_TIME } from "./wire.ts";
 
 /** What a top-level window says about itself (ICCCM and EWMH). */
 export interface WindowHints {
@@ -13,8 +14,6 @@ export interface WindowHints {
   parent?: number;
   /** The atoms in _NET_WM_STATE. */
   states: number[];
-  /** The atoms in WM_PROTOCOLS. */
-  protocols: number[];
   /** False if the app wants to be told to take the focus, rather than given it. */
   acceptsFocus: boolean;
 }
@@ -29,12 +28,11 @@ export async function readWindowHints(x: XConnection, id: number): Promise<Windo
     readWords(x, id, "_NET_WM_WINDOW_TYPE"),
     readWords(x, id, "WM_TRANSIENT_FOR"),
     readWords(x, id, "_NET_WM_STATE"),
-    readWords(x, id, "WM_PROTOCOLS"),
     readWords(x, id, "WM_HINTS"),
     readWords(x, id, "WM_NORMAL_HINTS"),
   ]).catch(ifGone);
   if (!replies) return undefined;
-  const [{ width, height }, types, [parent], states, protocols, [flags = 0, input], sizes] = replies;
+  const [{ width, height }, types, [parent], states, [flags = 0, input], sizes] = replies;
   const [sizeFlags = 0, , , , , , , maxWidth, maxHeight] = sizes;
 
   const {
@@ -54,7 +52,6 @@ export async function readWindowHints(x: XConnection, id: number): Promise<Windo
       sizeFlags & HAS_MAX_SIZE && maxWidth && maxHeight ? { width: maxWidth, height: maxHeight } : undefined,
     parent: parent || undefined,
     states,
-    protocols,
     acceptsFocus: !(flags & HAS_INPUT_HINT) || input !== 0,
   };
 }
@@ -63,4 +60,11 @@ export async function readWindowHints(x: XConnection, id: number): Promise<Windo
 export function placement({ kind, size, maxSize }: WindowHints, screen: Size): Box {
   if (kind !== "main") return centred(size, screen);
   return maxSize ? centred(maxSize, screen) : wholeOf(screen);
+}
+
+/** False if the window does not take part in that protocol. Some apps join one only after they have been shown. */
+export async function sendProtocol(x: XConnection, id: number, protocol: AtomName): Promise<boolean> {
+  const joined = (await readWords(x, id, "WM_PROTOCOLS").catch(ifGone))?.includes(x.atoms[protocol]) ?? false;
+  if (joined) sendMessage(x, id, "WM_PROTOCOLS", [x.atoms[protocol], CURRENT_TIME]);
+  return joined;
 }

@@ -3,8 +3,8 @@ import { Queue } from "../../async/queue.ts";
 import type { AppWindow, ManagedWindows } from "../desktop.ts";
 import { type Box, type Size, sameSize } from "../geometry.ts";
 import { ifGone, type XConnection } from "./connection.ts";
-import { sendMessage, writeBytes, writeWords } from "./properties.ts";
-import { placement, readWindowHints, type WindowHints } from "./window-hints.ts";
+import { writeBytes, writeWords } from "./properties.ts";
+import { placement, readWindowHints, sendProtocol, type WindowHints } from "./window-hints.ts";
 import { type AtomName, CURRENT_TIME, EVENT_MASK, type Events, NONE, type WindowChanges } from "./wire.ts";
 import { publishSettings } from "./xsettings.ts";
 
@@ -122,8 +122,8 @@ export class WindowManager implements ManagedWindows {
     }));
   }
 
-  askToClose(id: number): boolean {
-    return this.#sendProtocol(this.#find(id), "WM_DELETE_WINDOW");
+  askToClose(id: number): Promise<boolean> {
+    return sendProtocol(this.#x, id, "WM_DELETE_WINDOW");
   }
 
   /** Takes on the windows that are already on the screen. */
@@ -187,7 +187,7 @@ export class WindowManager implements ManagedWindows {
     const window = this.#find(wid);
     if (!window) return;
     if (type === atoms._NET_ACTIVE_WINDOW) this.#activate(window);
-    if (type === atoms._NET_CLOSE_WINDOW) this.askToClose(wid);
+    if (type === atoms._NET_CLOSE_WINDOW) this.askToClose(wid).catch(() => {});
     if (
       type === atoms._NET_WM_STATE &&
       (first === atoms._NET_WM_STATE_FULLSCREEN || first === atoms._NET_WM_STATE_MODAL)
@@ -229,7 +229,7 @@ export class WindowManager implements ManagedWindows {
     const focused =
       [...raised].findLast(({ states }) => states.includes(x.atoms._NET_WM_STATE_MODAL)) ?? window;
     if (focused?.acceptsFocus) x.send("SetInputFocus", focused.id, POINTER_ROOT);
-    else this.#sendProtocol(focused, "WM_TAKE_FOCUS");
+    else if (focused) sendProtocol(x, focused.id, "WM_TAKE_FOCUS").catch(() => {});
 
     // A click in any other window stops, with the keys behind it, until that window has been activated.
     for (const { id } of this.#stack) {
@@ -258,13 +258,6 @@ export class WindowManager implements ManagedWindows {
   #setStates(window: Managed, states: number[]): void {
     window.states = [...new Set(states)];
     writeWords(this.#x, window.id, "_NET_WM_STATE", "ATOM", window.states);
-  }
-
-  #sendProtocol(window: Managed | undefined, protocol: AtomName): boolean {
-    const atom = this.#x.atoms[protocol];
-    if (!window?.protocols.includes(atom)) return false;
-    sendMessage(this.#x, window.id, "WM_PROTOCOLS", [atom, CURRENT_TIME]);
-    return true;
   }
 
   #find(id: number | undefined): Managed | undefined {

@@ -35,6 +35,7 @@ export async function openX11Desktop(host: Host, display: X11Display, signal: Ab
         "display_unavailable",
         `Cannot open display :${display.number}: ${error.message}`,
         error.hint,
+        { reason: "socket_refused" },
       );
     });
     const address = { ...display, name: `:${display.number} on ${host.name}` };

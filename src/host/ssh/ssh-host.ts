@@ -60,7 +60,7 @@ export class SshHost implements Host {
         error.message.includes("X11")
           ? new RdpError(
               "display_unavailable",
-              `${this.name} refuses X11 forwarding.`,
+              `${this.name} refuses X11 forwarding (X11Forwarding).`,
               "The host needs `X11Forwarding yes` in sshd_config and the xauth program, or else Xvfb.",
             )
           : new RdpError(

@@ -1,3 +1,4 @@
+import { abortable } from "../../async/abort.ts";
 import { Changes } from "../../async/changes.ts";
 import { Cleanup } from "../../async/cleanup.ts";
 import type { Desktop } from "../../desktop/desktop.ts";
@@ -76,14 +77,17 @@ export class Application implements Target {
       windows?.list().some(({ id, kind }) => kind === "dialog" && !before.some((old) => old.id === id)) ??
       false;
     // To close a dialog would be to answer it, and that is not ours to do.
-    const asked = before.filter(({ id, parent }) => parent === undefined && windows?.askToClose(id));
-    if (asked.length > 0)
+    const requests = before
+      .filter(({ parent }) => parent === undefined)
+      .map(({ id }) => windows?.askToClose(id));
+    const asked = (await abortable(Promise.all(requests), signal)).includes(true);
+    if (asked)
       await windows?.changes.until(() => windows.list().length === 0 || isNewDialog(), signal, CLOSE_MS);
 
     if (isNewDialog()) throw busy("The app asks something before it closes, most likely whether to save.");
     if (windows?.list().length) {
       throw busy(
-        asked.length > 0
+        asked
           ? "The app did not close when asked, so it may have unsaved work."
           : "The app's window takes no request to close.",
       );

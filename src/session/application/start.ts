@@ -29,11 +29,30 @@ const ACTIVATION_MS = 1500;
 const LAST_WORDS_MS = 4000;
 
 /** Starts a display, a bus and the app, and resolves when the app's first window has been drawn. */
-export function startApplication(
+export async function startApplication(
   route: Route,
   options: ApplicationOptions,
   signal: AbortSignal,
 ): Promise<Started> {
+  try {
+    return await start(route, options, signal);
+  } catch (cause) {
+    const first = RdpError.from(cause);
+    if (route.isLocal || options.displayHost !== "auto" || first.details.reason !== "socket_refused")
+      throw first;
+    // The host has Xvfb but lets us at no socket, and it may still forward X11.
+    return start(route, { ...options, displayHost: "local" }, signal).catch((second) => {
+      if (!(second instanceof RdpError) || second.code !== "display_unavailable") throw second;
+      throw new RdpError(
+        first.code,
+        `${first.message} Also: ${second.message}`,
+        `${first.hint} Or: ${second.hint}`,
+      );
+    });
+  }
+}
+
+function start(route: Route, options: ApplicationOptions, signal: AbortSignal): Promise<Started> {
   return Cleanup.onFailure(async (cleanup) => {
     const host = await route.host(signal);
     const scout = cleanup.use(await Supervisor.open(host, signal));
