@@ -10,8 +10,7 @@ export const clipboardGet = defineCommand({
   input: z.object({}),
   output: z.object({ text: z.string().describe("Empty if there is none"), has_text: z.boolean() }),
   async run({ call: { signal }, session }) {
-    const { desktop } = await session.link(signal);
-    const found = await desktop.readClipboard(signal);
+    const found = await session.look(signal, ({ desktop }, allowed) => desktop.readClipboard(allowed));
     return { text: found ?? "", has_text: found !== undefined };
   },
 });
@@ -23,6 +22,7 @@ export const clipboardSet = defineCommand({
   effect: "change",
   input: z.object({ text: text.describe("Any Unicode text") }),
   output: z.object({ bytes: z.int().describe("Its length in UTF-8") }),
+  narrate: () => "Set the clipboard",
   async run({ call: { signal }, session }, args) {
     await session.gate.inTurn(signal, ({ desktop }) => desktop.writeClipboard(args.text, signal));
     return { bytes: Buffer.byteLength(args.text) };

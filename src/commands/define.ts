@@ -45,6 +45,7 @@ export type InputContext = Admission & { call: Call };
 interface Contexts {
   admin: { call: Call };
   observe: { call: Call; session: Session };
+  /** The signal of its call also fires when the agent loses control. */
   change: { call: Call; session: Session };
   input: InputContext;
 }
@@ -61,6 +62,8 @@ interface Definition<E extends Effect, Input extends z.ZodObject, Output extends
   isOpenEnded?(args: z.output<Input>): boolean;
   /** For input: whether it only ends a hold, so that a stale observation must not stop it. */
   releases?(desktop: Desktop, args: z.output<Input>): boolean;
+  /** For input and changes: what a person who watches is told, if not the name. It must hold no typed text. */
+  narrate?(args: z.output<Input>): string;
   run(context: Contexts[E], args: z.output<Input>): Promise<z.input<Output>> | z.input<Output>;
 }
 
@@ -110,9 +113,22 @@ export function defineCommand<E extends Effect, Input extends z.ZodObject, Outpu
     if (effect === "admin") return run({ call });
 
     const session = call.broker.sessions.get(args.session);
-    if (effect !== "input") return run({ call, session });
-    return session.gate.input(
+    if (effect === "observe") return run({ call, session });
+
+    const { gate } = session;
+    const summary = definition.narrate?.(args) ?? name.replace(/^./, (first) => first.toUpperCase());
+    if (effect === "change") {
+      const deed = gate.activity.add(summary);
+      return gate
+        .asAgent(call.signal, (signal) => run({ call: { ...call, signal }, session }))
+        .catch((error) => {
+          gate.activity.fail(deed, RdpError.from(error).code);
+          throw error;
+        });
+    }
+    return gate.input(
       {
+        summary,
         token: args.observation,
         signal: call.signal,
         releases: (desktop) => definition.releases?.(desktop, args) ?? false,

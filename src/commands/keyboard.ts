@@ -33,6 +33,11 @@ async function typeText(
   }
 }
 
+function lengthOf(value: string): string {
+  const { length } = [...value];
+  return length === 1 ? "1 character" : `${length} characters`;
+}
+
 export const key = defineCommand({
   name: "key",
   summary: "Press keys and chords, in order",
@@ -53,6 +58,7 @@ export const key = defineCommand({
       .meta({ placeholder: "ms", description: "How long each chord stays down" }),
   }),
   output: dispatched,
+  narrate: ({ keys }) => `Press ${keys}`,
   async run({ desktop, dispatch }, { keys, hold_ms }) {
     await desktop.perform(
       parseChords(keys).flatMap((keysyms) => chord(keysyms, hold_ms)),
@@ -69,6 +75,7 @@ export const type = defineCommand({
   effect: "input",
   input: z.object({ text: someText }),
   output: typed,
+  narrate: (args) => `Type ${lengthOf(args.text)}`,
   run: (context, args) => typeText(context, args.text),
 });
 
@@ -88,6 +95,7 @@ export const linuxText = defineCommand({
       .optional()
       .describe("For a paste: the focused app fetched the text, or (`unknown`) some other program did"),
   }),
+  narrate: (args) => `${args.method === "keys" ? "Type" : "Paste"} ${lengthOf(args.text)}`,
   async run(context, args) {
     if (args.method === "keys") return typeText(context, args.text);
     const delivered = await context.desktop.paste(args.text, context.dispatch);

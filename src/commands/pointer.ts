@@ -22,9 +22,9 @@ const modifiers = z
   .meta({ placeholder: "keys", description: "Keys to hold meanwhile, such as ctrl+shift" });
 const wheelSteps = z.int().min(-MAX_WHEEL_STEPS).max(MAX_WHEEL_STEPS).default(0);
 
-function locate({ view }: InputContext, point: Point): Point {
+function locate({ view, aim }: InputContext, point: Point): Point {
   if (!view) throw new Error("Only a release is let through without a view.");
-  return toScreen(view, point);
+  return aim(toScreen(view, point));
 }
 
 async function perform(
@@ -55,6 +55,8 @@ export const click = defineCommand({
     modifiers,
   }),
   output: dispatched,
+  narrate: ({ button, count }) =>
+    count === 2 ? "Double-click" : button === "right" ? "Right-click" : "Click",
   run: (context, args) =>
     perform(context, clicks(locate(context, args), args.button, args.count), args.modifiers),
 });
@@ -92,10 +94,12 @@ export const mouseUp = defineCommand({
     perform(context, [...moveIfAsked(context, args), { type: "button", button: args.button, down: false }]),
 });
 
-function moveIfAsked({ view }: InputContext, { x, y }: Partial<Point>): Action[] {
+function moveIfAsked({ view, aim }: InputContext, { x, y }: Partial<Point>): Action[] {
   if ((x === undefined) !== (y === undefined))
     throw new RdpError("usage", "--x and --y go together.", "Give both, or neither.");
-  return x === undefined || y === undefined || !view ? [] : [{ type: "move", to: toScreen(view, { x, y }) }];
+  return x === undefined || y === undefined || !view
+    ? []
+    : [{ type: "move", to: aim(toScreen(view, { x, y })) }];
 }
 
 export const drag = defineCommand({
@@ -111,8 +115,9 @@ export const drag = defineCommand({
   }),
   output: dispatched,
   run(context, args) {
+    const from = locate(context, args);
     const to = locate(context, { x: args.to_x, y: args.to_y });
-    return perform(context, dragging(locate(context, args), to, args.button), args.modifiers);
+    return perform(context, dragging(from, to, args.button), args.modifiers);
   },
 });
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isPrivate } from "../session/control-state.ts";
 import type { Session } from "../session/session.ts";
 import { defineCommand } from "./define.ts";
 import { sessionId } from "./fields.ts";
@@ -7,7 +8,9 @@ export const sessionStatus = z.object({
   session: z.string().describe("The session's id"),
   state: z.enum(["connected", "reconnecting", "ended"]),
   reason: z.string().nullable().describe("Why it is not connected"),
-  control: z.enum(["agent"]).describe("Who may send input"),
+  control: z.enum(["agent", "paused", "human"]).describe("Who may send input"),
+  private: z.boolean().describe("Whether a person has hidden the screen and the clipboard"),
+  handoff: z.string().nullable().describe("The message of a handoff that nobody has answered"),
   protocol: z.enum(["x11"]),
   mode: z.enum(["application", "desktop"]),
   host: z.string(),
@@ -36,6 +39,8 @@ export function describeSession({
   route,
   target,
   lastLink,
+  control,
+  handoff,
 }: Session): z.input<typeof sessionStatus> {
   const { facts, app } = target;
   const { capabilities, windows } = lastLink.desktop;
@@ -44,7 +49,9 @@ export function describeSession({
     session: id,
     state: state.name,
     reason: state.name === "connected" ? null : state.reason,
-    control: "agent",
+    control: control.state.name,
+    private: isPrivate(control.state),
+    handoff: handoff.request?.message ?? null,
     protocol: "x11",
     mode: facts.mode,
     host: route.name,

@@ -7,6 +7,8 @@ export interface Desktop {
   /** Fires, with the error to report, when the desktop is closed or out of reach. */
   readonly closed: AbortSignal;
   readonly pixels: PixelSource;
+  readonly cursor: CursorSource;
+  readonly privacy: PrivacyMark;
   /** Only where rdp-cli manages the windows itself. */
   readonly windows?: ManagedWindows;
 
@@ -25,6 +27,8 @@ export interface Desktop {
   /** Undefined if the clipboard holds no text. */
   readClipboard(signal: AbortSignal): Promise<string | undefined>;
   writeClipboard(text: string, signal: AbortSignal): Promise<void>;
+  /** Tells of each change of the clipboard from when it resolves, to the way to stop. */
+  followCopies(listener: () => void): Promise<() => void>;
 
   close(): Promise<void>;
 }
@@ -56,6 +60,31 @@ export interface Patch {
   box: Box;
   /** Three bytes a pixel, row after row. */
   rgb: Buffer;
+}
+
+export interface CursorSource {
+  /** Gives the cursor soon, and again after each change, until the returned function is called. */
+  follow(listener: (cursor: Cursor) => void): () => void;
+}
+
+export interface Cursor {
+  at: Point;
+  /** The same object for as long as the picture stays the same. */
+  shape: CursorShape;
+}
+
+export interface CursorShape extends Size {
+  /** The pixel of the picture that points. */
+  hot: Point;
+  rgba: Buffer;
+}
+
+/** The desktop's own record that Private is on. It outlives a broker, and every session there sees it. */
+export interface PrivacyMark {
+  readonly isSet: boolean;
+  readonly changes: Changes;
+  /** Lifting the mark also empties the clipboard of whatever was copied under it. */
+  write(on: boolean): Promise<void>;
 }
 
 export type Button = "left" | "middle" | "right";

@@ -7,6 +7,8 @@ import { blackFrame, type Frame, paint } from "./frame.ts";
 const ATTENTION_MS = 20_000;
 /** A repaint comes as a burst of damage; this lets most of it arrive. */
 const GATHER_MS = 8;
+/** For a person who watches, an early part of a repaint is better than a late whole. */
+const WATCHED_GATHER_MS = 1;
 
 /** The session's copy of the screen. Everything that needs pixels reads it. */
 export class Mirror {
@@ -16,6 +18,7 @@ export class Mirror {
   #frame = blackFrame({ width: 0, height: 0 });
   #resizes = 0;
   #attentiveUntil = 0;
+  #watchers = 0;
   #damaged = false;
   #following = false;
 
@@ -58,12 +61,19 @@ export class Mirror {
     this.#follow();
   }
 
+  /** Fetches changes as they come until the returned function is called, which must be only once. */
+  keepUp(): () => void {
+    this.#watchers++;
+    this.#follow();
+    return () => this.#watchers--;
+  }
+
   async #follow(): Promise<void> {
     if (this.#following) return;
     this.#following = true;
     try {
-      while (this.#damaged && performance.now() < this.#attentiveUntil) {
-        await pause(GATHER_MS);
+      while (this.#damaged && (this.#watchers > 0 || performance.now() < this.#attentiveUntil)) {
+        await pause(this.#watchers > 0 ? WATCHED_GATHER_MS : GATHER_MS);
         if (!this.#damaged) break;
         this.#damaged = false;
         const start = performance.now();

@@ -4,6 +4,7 @@ import { newId } from "./ids.ts";
 
 /** What spoils an observation, with the one to report first at the top. */
 const SPOILERS = {
+  control: "A person took over, or the session was paused, since that screenshot.",
   connection: "The link to the desktop was made anew since that screenshot.",
   geometry: "The screen was resized since that screenshot.",
   used: "Input was sent since that screenshot.",

@@ -1,4 +1,5 @@
 import { onAbort, pause } from "../async/abort.ts";
+import { Changes } from "../async/changes.ts";
 import { Cleanup } from "../async/cleanup.ts";
 import { Queue } from "../async/queue.ts";
 import type { Desktop } from "../desktop/desktop.ts";
@@ -6,8 +7,11 @@ import { messageOf, RdpError } from "../protocol/errors.ts";
 import type { Frame } from "../screen/frame.ts";
 import { Mirror } from "../screen/mirror.ts";
 import type { View } from "../screen/view.ts";
+import { Control } from "./control.ts";
 import { InputGate } from "./gate.ts";
+import { Handoff } from "./handoff.ts";
 import type { Observation } from "./observations.ts";
+import { Privacy } from "./privacy.ts";
 import type { Route } from "./route.ts";
 import { ScratchImages } from "./scratch-images.ts";
 import type { Link, Started, Target } from "./target.ts";
@@ -23,13 +27,20 @@ export class Session {
   readonly id: string;
   readonly route: Route;
   readonly target: Target;
-  readonly gate = new InputGate((signal) => this.link(signal));
+  /** Fires when `state` or `lastLink` may have changed. */
+  readonly changes = new Changes();
+  readonly control = new Control();
+  readonly privacy = new Privacy(this.control);
+  readonly gate: InputGate = new InputGate(this, this.control);
+  readonly handoff = new Handoff(this.control);
   /** What lives as long as the session does. */
   readonly cleanup = new Cleanup();
   /** Each says why a disconnect without `force` would cut something short, if it would. */
   readonly objections = new Set<() => RdpError | undefined>();
   readonly images: ScratchImages;
   readonly #closing = new AbortController();
+  /** Fires, with the error to report, when the session is disconnected. */
+  readonly closing = this.#closing.signal;
   /** Attaching and ending take turns. */
   readonly #turns = new Queue();
   #link: Link;
@@ -42,7 +53,10 @@ export class Session {
     this.route = route;
     this.target = target;
     this.images = this.cleanup.use(new ScratchImages(scratchFolder));
-    this.#link = this.#adopt(1, desktop, mirror);
+    this.#link = { serial: 1, desktop, mirror };
+    this.#watch();
+    target.changes?.listen(() => this.changes.notify());
+    this.objections.add(() => (this.control.state.name === "human" ? personAtWork() : undefined));
   }
 
   get state(): State {
@@ -76,17 +90,23 @@ export class Session {
         );
   }
 
+  /** Whatever shows the agent pixels, titles or the clipboard is read in here, so that Private withholds it. */
+  look<T>(signal: AbortSignal, read: (link: Link, signal: AbortSignal) => Promise<T>): Promise<T> {
+    return this.privacy.guard(signal, async (allowed) => read(await this.link(allowed), allowed));
+  }
+
   /** The screen now, and a token for the part of it that `choose` picks. */
-  async observe(
+  observe(
     choose: (frame: Frame) => View,
     signal: AbortSignal,
   ): Promise<{ frame: Frame; observation: Observation }> {
-    const link = await this.link(signal);
-    // Input that goes out while the pixels come in is not in them, but a resize is.
-    const { used } = this.gate.moment(link);
-    const frame = await link.mirror.current(signal);
-    const observation = this.gate.observations.issue(choose(frame), { ...this.gate.moment(link), used });
-    return { frame, observation };
+    return this.look(signal, async (link, allowed) => {
+      // Input that goes out while the pixels come in is not in them, but a resize is.
+      const { used, control } = this.gate.moment(link);
+      const frame = await link.mirror.current(allowed);
+      const moment = { ...this.gate.moment(link), used, control };
+      return { frame, observation: this.gate.observations.issue(choose(frame), moment) };
+    });
   }
 
   async reconnect(signal: AbortSignal): Promise<void> {
@@ -110,8 +130,9 @@ export class Session {
       await this.gate.inTurn(signal, ({ desktop }) => this.target.askToEnd(desktop, signal));
     }
     return this.#turns.run(async () => {
-      this.#closing.abort();
       this.#gone ??= "It was disconnected.";
+      this.#closing.abort(new RdpError("disconnected", "The session was disconnected.", "Connect again."));
+      this.changes.notify();
       await this.cleanup.close();
       await this.#link.desktop.close();
       const cleaned = await this.target.end(signal).then(
@@ -127,9 +148,17 @@ export class Session {
     }, signal);
   }
 
-  #adopt(serial: number, desktop: Desktop, mirror: Mirror): Link {
-    onAbort(desktop.closed, () => queueMicrotask(() => this.#keepTrying(desktop)));
-    return { serial, desktop, mirror };
+  /** Called with each new link. */
+  #watch(): void {
+    const { desktop } = this.#link;
+    this.privacy.adopt(desktop.privacy);
+    desktop.windows?.changes.listen(() => this.changes.notify());
+    onAbort(desktop.closed, () =>
+      queueMicrotask(() => {
+        this.changes.notify();
+        this.#keepTrying(desktop);
+      }),
+    );
   }
 
   async #keepTrying(lost: Desktop): Promise<void> {
@@ -151,7 +180,8 @@ export class Session {
     if (this.state.name !== "reconnecting") return undefined;
     try {
       const desktop = await this.target.attach(signal);
-      this.#link = this.#adopt(this.#link.serial + 1, desktop, new Mirror(desktop.pixels));
+      this.#link = { serial: this.#link.serial + 1, desktop, mirror: new Mirror(desktop.pixels) };
+      this.#watch();
       this.#lastFailure = undefined;
       return undefined;
     } catch (cause) {
@@ -159,6 +189,12 @@ export class Session {
       this.#lastFailure = error.message;
       if (error.code.startsWith("display_")) this.#gone = `Display ${this.target.facts.display} is gone.`;
       return error;
+    } finally {
+      this.changes.notify();
     }
   }
+}
+
+function personAtWork(): RdpError {
+  return new RdpError("busy", "A person has control.", "Wait until they hand back, or use --force.");
 }

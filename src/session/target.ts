@@ -1,3 +1,4 @@
+import type { Changes } from "../async/changes.ts";
 import type { Desktop } from "../desktop/desktop.ts";
 import type { Mirror } from "../screen/mirror.ts";
 
@@ -29,6 +30,8 @@ export interface AppStatus {
 export interface Target {
   readonly facts: Facts;
   readonly app?: AppStatus;
+  /** Fires when `app` has changed. */
+  readonly changes?: Changes;
   /** Opens a new connection to the desktop. `display_unavailable` means that it is gone for good. */
   attach(signal: AbortSignal): Promise<Desktop>;
   /** Why there is nothing left to work in, if there is not. */

@@ -48,7 +48,7 @@ export const test = base.extend<{ sshd: Sshd; cli: Cli; connect: Connect }>({
 
 export const openDesktop = (): Promise<Desktop> => owned(startDesktop());
 
-const GUARDS = ["observation_required", "observation_stale"];
+const GUARDS = ["observation_required", "observation_stale", "human_control", "paused", "private"];
 
 /** For `toMatchObject`: this error, with the exit status that goes with it. */
 export function failure(code: string, message: string | RegExp = /\w/, details?: object) {

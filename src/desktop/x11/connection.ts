@@ -25,7 +25,13 @@ export interface DisplayAddress {
 export class RequestRefused extends Error {}
 
 const INPUT_ONLY = 2;
-const EXTENSION_NAMES = { damage: "DAMAGE", xtest: "XTEST", xkb: "XKEYBOARD" };
+const EXTENSION_NAMES = {
+  damage: "DAMAGE",
+  fixes: "XFIXES",
+  xinput: "XInputExtension",
+  xtest: "XTEST",
+  xkb: "XKEYBOARD",
+};
 
 /** One connection to an X server, with types and promises. What is asked in one tick leaves in one write. */
 export class XConnection {

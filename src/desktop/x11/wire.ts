@@ -115,6 +115,7 @@ export interface Commands {
     visual: 0,
     values: { eventMask: number; overrideRedirect: 1 },
   ];
+  DeleteProperty: [window: number, name: number];
   DestroyWindow: [window: number];
   FreePixmap: [pixmap: number];
   GrabButton: [
@@ -148,7 +149,7 @@ export interface Queries {
   GetSelectionOwner(selection: number): number;
   GetWindowAttributes(window: number): { mapState: number; overrideRedirect: number };
   InternAtom(onlyIfExists: false, name: string): number;
-  QueryPointer(window: number): { child: number };
+  QueryPointer(window: number): { child: number; rootX: number; rootY: number };
   QueryTree(window: number): { parent: number; children: number[] };
 }
 
@@ -156,6 +157,14 @@ export interface Extensions {
   damage: {
     Create(id: number, drawable: number, level: number): void;
     Subtract(id: number, repair: 0, parts: 0): void;
+  };
+  fixes: {
+    GetCursorImage(done: Callback<Placement & { xhot: number; yhot: number; cursorImage: Buffer }>): void;
+    SelectCursorInput(window: number, mask: number): void;
+    SelectSelectionInput(window: number, selection: number, mask: number): void;
+  };
+  xinput: {
+    XISelectEvents(window: number, events: { deviceId: number; mask: "RawMotion"[] }): void;
   };
   xtest: {
     FakeInput(type: number, detail: number, delay: 0, root: number, x: number, y: number): void;
@@ -191,6 +200,7 @@ export interface Events {
   /** `wid` is the window that listens, and `wid1` the one that changed. */
   ConfigureNotify: Placement & { wid: number; wid1: number };
   ConfigureRequest: Placement & { wid: number; mask: number; stackMode: number };
+  CursorNotify: { cursorSerial: number };
   DamageNotify: { area: { x: number; y: number; w: number; h: number } };
   DestroyNotify: { wid: number };
   MapRequest: { wid: number };
@@ -198,6 +208,7 @@ export interface Events {
   SelectionNotify: { requestor: number; selection: number; target: number; property: number; time: number };
   SelectionRequest: Events["SelectionNotify"];
   UnmapNotify: { wid: number };
+  XIRawMotion: { deviceId: number };
 }
 
 export type SentEvent = { [Name in keyof Events]: { name: Name } & Events[Name] }[keyof Events];

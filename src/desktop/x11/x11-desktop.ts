@@ -4,9 +4,12 @@ import { RdpError } from "../../protocol/errors.ts";
 import type { Desktop } from "../desktop.ts";
 import { X11Clipboard } from "./clipboard.ts";
 import { XConnection } from "./connection.ts";
+import { X11Cursor } from "./cursor.ts";
 import { Devices, type Residue } from "./devices.ts";
 import { X11Input } from "./input.ts";
 import { X11Pixels } from "./pixels.ts";
+import { X11PrivacyMark } from "./privacy-mark.ts";
+import { watchSelection } from "./selection-watch.ts";
 import { WindowManager } from "./window-manager.ts";
 import { EVENT_MASK } from "./wire.ts";
 
@@ -46,11 +49,8 @@ export async function openX11Desktop(host: Host, display: X11Display, signal: Ab
   };
 
   try {
-    const [pixels, { x, devices, windows }] = await abortable(
-      Promise.all([
-        connect("pixels").then(X11Pixels.start),
-        connect("messages").then((x) => takeControl(x, display)),
-      ]),
+    const [{ pixels, privacy, followCopies }, { x, devices, windows }] = await abortable(
+      Promise.all([connect("pixels").then(watch), connect("messages").then((x) => takeControl(x, display))]),
       signal,
     );
     const input = new X11Input(x, devices);
@@ -59,6 +59,8 @@ export async function openX11Desktop(host: Host, display: X11Display, signal: Ab
       capabilities: { exactSync: true, acknowledge: true, clipboard: true },
       closed: closing.signal,
       pixels,
+      cursor: new X11Cursor(x),
+      privacy,
       windows,
       perform: (actions, dispatch) => input.perform(actions, dispatch),
       type: (keysyms, dispatch, onSent) => input.type(keysyms, dispatch, onSent),
@@ -71,6 +73,7 @@ export async function openX11Desktop(host: Host, display: X11Display, signal: Ab
       },
       readClipboard: (signal) => clipboard.read(signal),
       writeClipboard: (text, signal) => clipboard.write(text, signal),
+      followCopies,
       async close() {
         await input.close();
         await within(FAREWELL_MS, x.sync()).catch(() => {});
@@ -81,6 +84,12 @@ export async function openX11Desktop(host: Host, display: X11Display, signal: Ab
     closing.abort(error);
     throw error;
   }
+}
+
+async function watch(x: XConnection): Promise<Pick<Desktop, "pixels" | "privacy" | "followCopies">> {
+  // In this order, since the mark asks for more of the root window's events.
+  const [pixels, privacy] = await Promise.all([X11Pixels.start(x), X11PrivacyMark.open(x)]);
+  return { pixels, privacy, followCopies: (listener) => watchSelection(x, "CLIPBOARD", listener) };
 }
 
 async function takeControl(
