@@ -9,9 +9,13 @@ import { AWKWARD, openDesktop, owned, test } from "./fixtures.ts";
 const SCRIPTS = "你好，世界 こんにちは 안녕";
 const CAPITALS = "ÉÀÇ Ñ ẞ İ éàç ñ ß ı";
 const PRINTABLE_ASCII = String.fromCharCode(...Array.from({ length: 95 }, (_, index) => 32 + index));
-const EVERYTHING = [SCRIPTS, CAPITALS, PRINTABLE_ASCII, "Привет Ελλάδα € 😀\tafter a tab", AWKWARD].join(
-  "\n",
-);
+// No line starts with a space, which gedit would repeat on the lines after it.
+const EVERYTHING = [
+  SCRIPTS,
+  `${CAPITALS}${PRINTABLE_ASCII}`,
+  "Привет Ελλάδα € 😀\tafter a tab",
+  AWKWARD,
+].join("\n");
 
 const indicator = async (display: Display, name: string) =>
   new RegExp(`${name}: +(on|off)`).exec(await display.run("xset", "q"))?.[1];
@@ -27,12 +31,15 @@ async function activateSecondLayout(display: Display) {
 }
 
 test.for([
-  { command: ["type"], reply: { characters: [...EVERYTHING].length, confirmed: true } },
-  { command: ["linux", "text", "--method", "keys"], reply: {} },
-  { command: ["linux", "text", "--method", "clipboard"], reply: { delivered: true } },
+  { command: "type", reply: { characters: [...EVERYTHING].length, confirmed: true } },
+  { command: "linux text --method keys", reply: {} },
+  { command: "linux text --method clipboard", reply: { delivered: true } },
 ])("$command puts any text into gedit literally", async ({ command, reply }, { connect }) => {
   const { session, save } = await openGedit(connect);
-  expect(await session.act(...command, "--text", EVERYTHING)).toMatchObject({ dispatched: true, ...reply });
+  expect(await session.act(...command.split(" "), "--text", EVERYTHING)).toMatchObject({
+    dispatched: true,
+    ...reply,
+  });
   expect(await save()).toBe(EVERYTHING);
 });
 

@@ -8,6 +8,9 @@ export interface Window {
   box: Box;
 }
 
+/** The X tools fail when a window closes while they walk the tree, so such a walk is made again. */
+const walkTree = <T>(walk: () => Promise<T>) => until(walk, { timeoutMs: 3000 });
+
 /** The truth about an X display, told by the stock X tools and never by rdp-cli. */
 export class Display {
   readonly env: NodeJS.ProcessEnv;
@@ -38,7 +41,7 @@ export class Display {
   }
 
   async pixels(): Promise<Pixels> {
-    return decodeXwd(await output("xwd", ["-root", "-silent"], { env: this.env }));
+    return decodeXwd(await walkTree(() => output("xwd", ["-root", "-silent"], { env: this.env })));
   }
 
   /** The pixels, once they have stayed the same for `quietMs`. */
@@ -61,7 +64,11 @@ export class Display {
   }
 
   /** The visible windows whose title matches a POSIX extended expression. */
-  async windows(title = "."): Promise<Window[]> {
+  windows(title = "."): Promise<Window[]> {
+    return walkTree(() => this.search(title));
+  }
+
+  private async search(title: string): Promise<Window[]> {
     const search = start("xdotool", ["search", "--onlyvisible", "--name", title], { env: this.env });
     const { stdout, stderr, status } = await search.outcome;
     // xdotool also ends with status 1, silently, when nothing matches.
