@@ -1,7 +1,8 @@
 import type { Duplex } from "node:stream";
+import type { FileSystem } from "./file-system.ts";
 import type { Shell } from "./shell.ts";
 
-/** A machine that runs programs and has sockets: this one, or one behind SSH. */
+/** A machine that runs programs and has sockets and files: this one, or one behind SSH. */
 export interface Host {
   /** For messages, such as `ann@build.example:22` or `this machine`. */
   readonly name: string;
@@ -11,6 +12,8 @@ export interface Host {
   openShell(signal: AbortSignal, x11?: X11Forwarding): Promise<Shell>;
   /** Connects to a Unix socket. `traffic` tells a slow link whether compressing it is worth the time. */
   openSocket(path: string, traffic: Traffic, signal: AbortSignal): Promise<Duplex>;
+  /** Reaches its files by a way of their own, which is lost and closed apart from the host. */
+  openFiles(signal: AbortSignal): Promise<FileSystem>;
   close(): void;
 }
 

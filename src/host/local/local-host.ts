@@ -5,8 +5,10 @@ import type { Duplex } from "node:stream";
 import { abortable } from "../../async/abort.ts";
 import { messageOf, RdpError } from "../../protocol/errors.ts";
 import type { Caller } from "../../protocol/messages.ts";
+import type { FileSystem } from "../file-system.ts";
 import type { Host, Traffic } from "../host.ts";
 import { quote, Shell } from "../shell.ts";
+import { LocalFiles } from "./local-files.ts";
 
 /** This machine, as the caller's own shell would find it. */
 export class LocalHost implements Host {
@@ -34,6 +36,10 @@ export class LocalHost implements Host {
     });
     await abortable(connected, signal, () => socket.destroy());
     return socket;
+  }
+
+  async openFiles(): Promise<FileSystem> {
+    return new LocalFiles(this.#caller.umask);
   }
 
   close(): void {

@@ -1,13 +1,18 @@
 import type { Duplex } from "node:stream";
+import { promisify } from "node:util";
 import type { Client, ClientChannel } from "ssh2";
 import { abortable, onAbort } from "../../async/abort.ts";
 import { messageOf, RdpError } from "../../protocol/errors.ts";
+import type { FileSystem } from "../file-system.ts";
 import type { Host, Traffic, X11Forwarding } from "../host.ts";
 import { Shell } from "../shell.ts";
 import { widenWindow } from "./channel-window.ts";
+import { FileProbe } from "./file-probe.ts";
 import { loadHostTrust, type TrustOptions } from "./host-trust.ts";
 import { loadIdentities } from "./identity.ts";
 import { type Account, type Login, logIn } from "./login.ts";
+import { SftpChannel } from "./sftp-channel.ts";
+import { SftpFiles } from "./sftp-files.ts";
 
 export interface SshOptions extends TrustOptions {
   user: string;
@@ -27,6 +32,7 @@ export class SshHost implements Host {
   readonly name: string;
   readonly #closing = new AbortController();
   readonly closed = this.#closing.signal;
+  readonly #account: Account;
   readonly #clients: Record<Traffic, Promise<Client>>;
 
   static async connect(options: SshOptions, signal: AbortSignal): Promise<SshHost> {
@@ -37,6 +43,7 @@ export class SshHost implements Host {
 
   private constructor(account: Account, { client, roundTripMs }: Login) {
     this.name = `${account.user}@${account.host}:${account.port}`;
+    this.#account = account;
     const messages = Promise.resolve(this.#adopt(client));
     // Compression is agreed before the link can be timed, so it takes a second connection. That also
     // keeps input from queueing behind pixels. A server that allows no second one is only slower.
@@ -89,6 +96,28 @@ export class SshHost implements Host {
     );
     if (traffic === "pixels") widenWindow(channel);
     return channel;
+  }
+
+  async openFiles(signal: AbortSignal): Promise<FileSystem> {
+    // On a connection of their own, files never queue in front of input. A server may allow no more, though.
+    const own = await logIn(this.#account, false, signal).catch((error) => {
+      if (signal.aborted || this.closed.aborted) throw error;
+      return undefined;
+    });
+    const client = own?.client ?? (await this.#clients.messages);
+    const channel = await SftpChannel.open(client, this.name, signal).catch((error) => {
+      own?.client.destroy();
+      throw error;
+    });
+    const probe = new FileProbe(async () => {
+      const machine = { name: this.name, closed: channel.closed };
+      return new Shell(
+        await promisify<string, ClientChannel>(client.exec.bind(client))(START_SHELL),
+        machine,
+      );
+    });
+    onAbort(channel.closed, () => (own ? own.client.destroy() : probe.close()));
+    return new SftpFiles(this.name, channel, probe);
   }
 
   close(): void {

@@ -1,0 +1,84 @@
+import type { Client, SFTPWrapper } from "ssh2";
+import { abortable, onAbort } from "../../async/abort.ts";
+import { messageOf, RdpError } from "../../protocol/errors.ts";
+
+export type Done<T> = (error?: Error | null, result?: T) => void;
+
+/** The server's refusal of one request. */
+export interface Refusal extends Error {
+  code: number;
+}
+
+/** An SFTP channel whose requests are promises, and all fail as soon as it is lost. */
+export class SftpChannel {
+  readonly #closing = new AbortController();
+  readonly closed = this.#closing.signal;
+  readonly #sftp: SFTPWrapper;
+  readonly #machine: string;
+  readonly #inFlight = new Set<(error: unknown) => void>();
+  roundTripMs = Number.POSITIVE_INFINITY;
+
+  static async open(client: Client, machine: string, signal: AbortSignal): Promise<SftpChannel> {
+    const opening = new Promise<SFTPWrapper>((resolve, reject) => {
+      client.sftp((error, sftp) => (error ? reject(error) : resolve(sftp)));
+    }).catch((error) => {
+      if (/Not connected|No response/.test(messageOf(error))) throw lost(machine, messageOf(error));
+      throw new RdpError(
+        "unsupported",
+        `${machine} has no working SFTP subsystem (${messageOf(error)}).`,
+        "Put `Subsystem sftp internal-sftp` in the host's sshd_config.",
+      );
+    });
+    return new SftpChannel(client, await abortable(opening, signal, (late) => late.end()), machine);
+  }
+
+  private constructor(client: Client, sftp: SFTPWrapper, machine: string) {
+    this.#sftp = sftp;
+    this.#machine = machine;
+    const fail = (error: unknown): void => this.close(messageOf(error));
+    const hungUp = (): void => this.close("closed by the other side");
+    client.on("error", fail).on("close", hungUp);
+    sftp.on("error", fail).on("end", hungUp).on("close", hungUp);
+    onAbort(this.closed, () => {
+      for (const reject of this.#inFlight) reject(this.closed.reason);
+      client.off("error", fail).off("close", hungUp);
+      sftp.end();
+    });
+  }
+
+  /** ssh2 has no public way to ask. package.json pins its version. */
+  offers(extension: string): boolean {
+    return `${extension}@openssh.com` in (this.#sftp as unknown as { _extensions: object })._extensions;
+  }
+
+  /** Sends at once, so requests reach the server in the order of the calls. */
+  request<T = void>(
+    send: (sftp: SFTPWrapper, done: Done<T>) => void,
+    refused: (refusal: Refusal) => T | Promise<T>,
+  ): Promise<T> {
+    return new Promise<T>((resolve, reject) => {
+      this.closed.throwIfAborted();
+      const sentAt = performance.now();
+      this.#inFlight.add(reject);
+      send(this.#sftp, (error, result) => {
+        // Only what the server itself has said carries a status.
+        if (error && typeof (error as Refusal).code !== "number") return this.close(error.message);
+        this.#inFlight.delete(reject);
+        this.roundTripMs = Math.min(this.roundTripMs, performance.now() - sentAt);
+        resolve(error ? Promise.resolve(error as Refusal).then(refused) : (result as T));
+      });
+    });
+  }
+
+  close(cause: string): void {
+    this.#closing.abort(lost(this.#machine, cause));
+  }
+}
+
+function lost(machine: string, cause: string): RdpError {
+  return new RdpError(
+    "disconnected",
+    `The link for files to ${machine} was lost (${cause}).`,
+    "Try again; `rdp-cli files resume` goes on with a transfer.",
+  );
+}
