@@ -44,7 +44,7 @@ function flagsOf({ input }: Command): Flag[] {
         integer: "number",
         number: "number",
       };
-      const kind = kinds[String(schema.type)] ?? "json";
+      const kind = schema.repeatable ? "list" : (kinds[String(schema.type)] ?? "json");
       const hasDefault = schema.default !== undefined && kind !== "boolean";
       const isRequired = whole.required?.includes(name) || name === "observation";
       const note = hasDefault ? ` (default: ${schema.default})` : isRequired ? " (required)" : "";

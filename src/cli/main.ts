@@ -5,6 +5,7 @@ import { type CommandSummary, type Manifest, toolName } from "../protocol/manife
 import type { Arguments } from "../protocol/messages.ts";
 import { finish, format } from "./output.ts";
 import { findCommand, parse } from "./parse.ts";
+import { ProgressBar } from "./progress-bar.ts";
 import { readStdin } from "./stdin.ts";
 
 /** Filled in by the build. */
@@ -45,7 +46,9 @@ async function call(command: CommandSummary, args: Arguments): Promise<Reply> {
   const client = await BrokerClient.connect({ build: manifest.build, brokerScript });
   clearTimeout(timer);
   requested = true;
-  return (await client.call(toolName(command.name), args)).reply;
+  const bar = new ProgressBar();
+  const answer = client.call(toolName(command.name), args, { onProgress: (progress) => bar.show(progress) });
+  return (await answer.finally(() => bar.erase())).reply;
 }
 
 function print(reply: Reply): void {

@@ -80,6 +80,10 @@ function declare(
   const args: Arguments = {};
   let fromStdin: string | undefined;
   const set = (flag: Flag, value: unknown): void => {
+    if (flag.kind === "list") {
+      args[flag.name] = [args[flag.name] ?? [], value].flat();
+      return;
+    }
     // Letting the last one win would silently drop the text of the first.
     if (flag.name in args) throw usage(`${flagName(flag.name)} is given twice.`);
     args[flag.name] = value;
@@ -105,6 +109,7 @@ function convert(flag: Flag, text: string, usage: (message: string) => RdpError)
     case "boolean":
       return true;
     case "string":
+    case "list":
       return text;
     case "number":
       if (/^[+-]?\d+(\.\d+)?$/.test(text)) return Number(text);

@@ -1,8 +1,9 @@
-import { homedir, userInfo } from "node:os";
-import { join, resolve } from "node:path";
+import { userInfo } from "node:os";
+import { join } from "node:path";
 import { z } from "zod";
 import { LocalHost } from "../host/local/local-host.ts";
 import { SshHost } from "../host/ssh/ssh-host.ts";
+import { callerPath, homeOf } from "../protocol/caller-paths.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { flagName } from "../protocol/manifest.ts";
 import type { Caller } from "../protocol/messages.ts";
@@ -101,7 +102,17 @@ const input = z.object({
   local: z.boolean().optional().describe("Use this machine, without SSH"),
   ...applicationFlags,
   ...desktopFlags,
-  linux_file_root: path.optional().describe("An existing folder on the host, in which the app starts"),
+  linux_file_root: path
+    .optional()
+    .describe(
+      "An existing folder on the host, for `files` commands and for the app to start in (default: a new one in ~/.rdp-cli/files)",
+    ),
+  upload: z.array(path).max(1000).optional().meta({
+    placeholder: "path",
+    repeatable: true,
+    description: "A local file or folder to put in the file root first; may be repeated",
+  }),
+  overwrite: z.boolean().optional().describe("Let --upload replace what is there"),
 });
 
 type Flags = z.output<typeof input>;
@@ -122,7 +133,7 @@ export const connect = defineCommand({
       );
     }
     const route = routeFor(flags, call.caller);
-    return describeSession(await call.broker.sessions.open(route, () => start(route, flags, call)));
+    return describeSession(await call.broker.sessions.open(route, (id) => start(id, route, flags, call)));
   },
 });
 
@@ -131,12 +142,7 @@ function routeFor(flags: Flags, caller: Caller): Route {
     forbid(flags, sshFlags, "--local");
     return new Route(true, async () => new LocalHost(caller));
   }
-  const home = caller.env.HOME ?? caller.env.USERPROFILE ?? homedir();
-  const localPath = (given: string): string =>
-    resolve(
-      caller.cwd,
-      given.replace(/^~(?=\/|$)/, () => home),
-    );
+  const home = homeOf(caller);
   const [, userInHost, host = ""] =
     /^(?:(.*)@)?\[?(.*?)\]?$/s.exec(flags.host ?? missing("--host or --local")) ?? [];
   const options = {
@@ -144,9 +150,9 @@ function routeFor(flags: Flags, caller: Caller): Route {
     port: flags.port ?? 22,
     user: flags.user ?? userInHost ?? userInfo().username,
     home,
-    keyFile: flags.ssh_key && localPath(flags.ssh_key),
+    keyFile: flags.ssh_key && callerPath(caller, flags.ssh_key),
     knownHostsFiles: flags.ssh_known_hosts
-      ? [localPath(flags.ssh_known_hosts)]
+      ? [callerPath(caller, flags.ssh_known_hosts)]
       : [join(home, ".ssh", "known_hosts"), "/etc/ssh/ssh_known_hosts"],
     pinnedKey: flags.ssh_host_key,
   };
@@ -154,12 +160,25 @@ function routeFor(flags: Flags, caller: Caller): Route {
   return new Route(false, (signal) => SshHost.connect(options, signal));
 }
 
-function start(route: Route, flags: Flags, { caller, signal }: Call): Promise<Started> {
-  const fileRoot = flags.linux_file_root;
+function start(
+  sessionId: string,
+  route: Route,
+  flags: Flags,
+  { caller, signal, progress }: Call,
+): Promise<Started> {
+  if (flags.overwrite && !flags.upload) missing("With --overwrite, --upload");
+  const files = {
+    sessionId,
+    root: flags.linux_file_root,
+    uploads: flags.upload ?? [],
+    overwrite: flags.overwrite ?? false,
+    caller,
+    onProgress: progress,
+  };
   if ((flags.mode ?? (flags.display && "desktop")) === "desktop") {
     forbid(flags, applicationFlags, "--mode desktop");
     const display = flags.display ?? (flags.local ? caller.env.DISPLAY : undefined) ?? missing("--display");
-    return attachToDesktop(route, { display, xauthority: flags.xauthority, fileRoot }, signal);
+    return attachToDesktop(route, { display, xauthority: flags.xauthority, files }, signal);
   }
   forbid(flags, desktopFlags, "--mode application");
   const [width = 1280, height = 800] = flags.size?.split(/x/i).map(Number) ?? [];
@@ -170,7 +189,7 @@ function start(route: Route, flags: Flags, { caller, signal }: Call): Promise<St
     profile: flags.app_profile,
     size: { width, height },
     displayHost: flags.display_host ?? "auto",
-    fileRoot,
+    files,
     local: new LocalHost(caller),
   };
   return startApplication(route, options, signal);

@@ -10,6 +10,8 @@ declare module "zod" {
     stdin?: boolean;
     /** False for a field that makes no sense on a command line. */
     cli?: boolean;
+    /** For a list of strings: whether the CLI takes one flag for each, in place of JSON. */
+    repeatable?: boolean;
   }
 }
 
@@ -23,6 +25,13 @@ export const word = z
   .refine((text) => !text.includes("\0") && text.isWellFormed(), "must be valid Unicode without NUL");
 
 export const path = word.min(1).max(4096).meta({ placeholder: "path" });
+
+export const rootPath = path.describe("A path in the file root");
+
+export const overwrite = z
+  .boolean()
+  .default(false)
+  .describe("Replace a file, or merge into a folder, of that name");
 
 export const sessionId = z
   .string()

@@ -20,7 +20,7 @@ export const sessionStatus = z.object({
   xauthority: z.string().nullable().describe("Its cookie file there"),
   display_host: z.enum(["remote", "local"]),
   survives_link_loss: z.boolean().describe("Whether the desktop is still there after a lost link"),
-  file_root: z.string().nullable(),
+  file_root: z.string().describe("The folder on the host that `files` commands can reach"),
   app: z
     .object({ path: z.string(), pid: z.int(), running: z.boolean(), exit_status: z.int().nullable() })
     .nullable()
@@ -39,6 +39,7 @@ export function describeSession({
   route,
   target,
   lastLink,
+  files,
   control,
   handoff,
 }: Session): z.input<typeof sessionStatus> {
@@ -61,7 +62,7 @@ export function describeSession({
     xauthority: facts.xauthority ?? null,
     display_host: facts.displayHost,
     survives_link_loss: facts.survivesLinkLoss,
-    file_root: facts.fileRoot ?? null,
+    file_root: files.root.path,
     app: app
       ? {
           path: app.path,

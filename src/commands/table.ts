@@ -3,10 +3,12 @@ import { clipboardGet, clipboardSet } from "./clipboard.ts";
 import { connect } from "./connect.ts";
 import { pause, resume } from "./control.ts";
 import type { Command } from "./define.ts";
+import { filesList, filesMkdir, filesMove, filesRemove, filesStat } from "./files.ts";
 import { key, linuxText, type } from "./keyboard.ts";
 import { click, drag, mouseDown, mouseUp, move, scroll } from "./pointer.ts";
 import { screenshot } from "./screenshot.ts";
 import { disconnect, reconnect, sessions, status } from "./sessions.ts";
+import { filesCancel, filesDownload, filesResume, filesStatus, filesUpload } from "./transfers.ts";
 import { wait } from "./wait.ts";
 
 /** Every command, in the order of the help and of the reference. */
@@ -31,6 +33,16 @@ export const COMMANDS: Command[] = [
   linuxText,
   clipboardGet,
   clipboardSet,
+  filesList,
+  filesStat,
+  filesMkdir,
+  filesMove,
+  filesRemove,
+  filesUpload,
+  filesDownload,
+  filesStatus,
+  filesCancel,
+  filesResume,
   brokerStatus,
   brokerStop,
 ];

@@ -20,7 +20,8 @@ export type Effect = "observe" | "input" | "change" | "admin";
 export interface Flag {
   /** In snake_case, as the broker takes it. */
   name: string;
-  kind: "string" | "number" | "boolean" | "json";
+  /** A `list` is of strings, and its flag may be given again and again. */
+  kind: "string" | "number" | "boolean" | "json" | "list";
   /** What stands for the value in help. */
   placeholder: string;
   description: string;

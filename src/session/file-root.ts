@@ -1,3 +1,5 @@
+import { posix } from "node:path";
+import type { RootOptions } from "../files/file-root.ts";
 import { quote, type Shell } from "../host/shell.ts";
 import { RdpError } from "../protocol/errors.ts";
 
@@ -7,21 +9,26 @@ export function pathWord(path: string): string {
   return quote(path.startsWith("/") ? path : `./${path}`);
 }
 
-/** The real path of the folder that the user named. It is never created. */
+/** Finds the folder that the user named, which is never created, or else names one for the session. */
 export async function resolveFileRoot(
   shell: Shell,
   path: string | undefined,
+  sessionId: string,
   hostName: string,
   signal: AbortSignal,
-): Promise<string | undefined> {
-  if (path === undefined) return undefined;
+): Promise<Omit<RootOptions, "connect">> {
+  if (path === undefined) {
+    const { home = "/" } = await shell.run(`( cd -P "$HOME" 2>/dev/null; say home "$PWD" )`, signal);
+    return { path: posix.join(home, ".rdp-cli", "files", sessionId), isDefault: true };
+  }
   const word = pathWord(path);
   const { root, found } = await shell.run(
     `( cd -P ${word} 2>/dev/null && say root "$PWD" )
     if [ -d ${word} ]; then say found folder; elif [ -e ${word} ]; then say found file; fi`,
     signal,
   );
-  if (root) return root;
+  const alias = path.startsWith("/") && !path.includes("..") ? posix.resolve(path) : undefined;
+  if (root) return { path: posix.resolve(root), alias, isDefault: false };
   const subject = `The file root ${path} on ${hostName}`;
   if (found === "folder") {
     throw new RdpError(

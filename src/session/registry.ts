@@ -36,7 +36,7 @@ export class SessionRegistry {
     );
   }
 
-  async open(route: Route, start: () => Promise<Started>): Promise<Session> {
+  async open(route: Route, start: (id: string) => Promise<Started>): Promise<Session> {
     if (this.count >= MAX_SESSIONS) {
       throw new RdpError(
         "limit_exceeded",
@@ -47,7 +47,7 @@ export class SessionRegistry {
     const id = newId("s", 6);
     this.#starting++;
     try {
-      const session = new Session(id, route, await start(), join(this.#runtimeFolder, id));
+      const session = new Session(id, route, await start(id), join(this.#runtimeFolder, id));
       this.#sessions.set(id, session);
       return session;
     } catch (error) {

@@ -14,6 +14,7 @@ import type { Observation } from "./observations.ts";
 import { Privacy } from "./privacy.ts";
 import type { Route } from "./route.ts";
 import { ScratchImages } from "./scratch-images.ts";
+import type { SessionFiles } from "./session-files.ts";
 import type { Link, Started, Target } from "./target.ts";
 
 export type State = { name: "connected" } | { name: "reconnecting" | "ended"; reason: string };
@@ -38,6 +39,7 @@ export class Session {
   /** Each says why a disconnect without `force` would cut something short, if it would. */
   readonly objections = new Set<() => RdpError | undefined>();
   readonly images: ScratchImages;
+  readonly files: SessionFiles;
   readonly #closing = new AbortController();
   /** Fires, with the error to report, when the session is disconnected. */
   readonly closing = this.#closing.signal;
@@ -48,11 +50,13 @@ export class Session {
   #gone: string | undefined;
   #lastFailure: string | undefined;
 
-  constructor(id: string, route: Route, { target, desktop, mirror }: Started, scratchFolder: string) {
+  constructor(id: string, route: Route, { target, desktop, mirror, files }: Started, scratchFolder: string) {
     this.id = id;
     this.route = route;
     this.target = target;
     this.images = this.cleanup.use(new ScratchImages(scratchFolder));
+    this.files = this.cleanup.use(files);
+    this.objections.add(() => files.objection());
     this.#link = { serial: 1, desktop, mirror };
     this.#watch();
     target.changes?.listen(() => this.changes.notify());

@@ -1,3 +1,4 @@
+import { Cleanup } from "../async/cleanup.ts";
 import type { Desktop } from "../desktop/desktop.ts";
 import { Residue } from "../desktop/x11/devices.ts";
 import { openX11Desktop, socketOf } from "../desktop/x11/x11-desktop.ts";
@@ -5,14 +6,15 @@ import { findCookie } from "../desktop/x11/xauthority.ts";
 import type { Shell } from "../host/shell.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { Mirror } from "../screen/mirror.ts";
-import { pathWord, resolveFileRoot } from "./file-root.ts";
+import { pathWord } from "./file-root.ts";
 import type { Route } from "./route.ts";
+import { type FileOptions, SessionFiles } from "./session-files.ts";
 import type { Started, Target } from "./target.ts";
 
 export interface DesktopOptions {
   display: string;
   xauthority?: string;
-  fileRoot?: string;
+  files: FileOptions;
 }
 
 const MAX_AUTHORITY_BYTES = 64 * 1024;
@@ -26,8 +28,8 @@ export async function attachToDesktop(
   const { number, screen } = parseDisplay(options.display);
   const host = await route.host(signal);
   const shell = await host.openShell(signal);
-  const [fileRoot, { cookie, xauthority }] = await Promise.all([
-    resolveFileRoot(shell, options.fileRoot, host.name, signal),
+  const [files, { cookie, xauthority }] = await Promise.all([
+    SessionFiles.open(route, shell, options.files, signal),
     findAuthority(shell, number, options.xauthority, host.name, signal),
   ]).finally(() => shell.close());
 
@@ -39,15 +41,17 @@ export async function attachToDesktop(
       xauthority,
       displayHost: route.isLocal ? "local" : "remote",
       survivesLinkLoss: true,
-      fileRoot,
     },
     attach: async (signal): Promise<Desktop> => openX11Desktop(await route.host(signal), display, signal),
     ending: () => undefined,
     askToEnd: async () => {},
     end: async () => {},
   };
-  const desktop = await target.attach(signal);
-  return { target, desktop, mirror: new Mirror(desktop.pixels) };
+  return Cleanup.onFailure(async (cleanup) => {
+    const desktop = cleanup.use(await target.attach(signal));
+    await cleanup.use(files).prepare(signal);
+    return { target, desktop, mirror: new Mirror(desktop.pixels), files };
+  });
 }
 
 function parseDisplay(display: string): { number: number; screen: number } {

@@ -1,6 +1,7 @@
 import type { Changes } from "../async/changes.ts";
 import type { Desktop } from "../desktop/desktop.ts";
 import type { Mirror } from "../screen/mirror.ts";
+import type { SessionFiles } from "./session-files.ts";
 
 /** One connection to a session's desktop. A session has a new one after each loss. */
 export interface Link {
@@ -16,7 +17,6 @@ export interface Facts {
   xauthority: string | undefined;
   displayHost: "remote" | "local";
   survivesLinkLoss: boolean;
-  fileRoot: string | undefined;
 }
 
 export interface AppStatus {
@@ -44,6 +44,7 @@ export interface Target {
 
 /** A target that is ready for work, with the connection that got it there. */
 export interface Started {
+  files: SessionFiles;
   target: Target;
   desktop: Desktop;
   mirror: Mirror;

@@ -48,7 +48,15 @@ export const test = base.extend<{ sshd: Sshd; cli: Cli; connect: Connect }>({
 
 export const openDesktop = (): Promise<Desktop> => owned(startDesktop());
 
-const GUARDS = ["observation_required", "observation_stale", "human_control", "paused", "private"];
+const GUARDS = [
+  "observation_required",
+  "observation_stale",
+  "human_control",
+  "paused",
+  "private",
+  "path_outside_root",
+  "already_exists",
+];
 
 /** For `toMatchObject`: this error, with the exit status that goes with it. */
 export function failure(code: string, message: string | RegExp = /\w/, details?: object) {

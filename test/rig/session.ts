@@ -11,7 +11,7 @@ export interface Connected {
   height: number;
   display_host: string;
   survives_link_loss: boolean;
-  file_root: string | null;
+  file_root: string;
 }
 
 export interface Status {

@@ -14,6 +14,8 @@ export interface SshdOptions {
   /** Variables of every login. */
   env?: Record<string, string>;
   hostKeyTypes?: KeyType[];
+  /** The command line of the SFTP subsystem, or null for none. */
+  sftp?: string | null;
 }
 
 export interface Sshd {
@@ -50,7 +52,7 @@ export async function freePort(): Promise<number> {
 }
 
 export async function startSshd(options: SshdOptions = {}): Promise<Sshd> {
-  const { config = [], env = {}, hostKeyTypes = ["ed25519"] } = options;
+  const { config = [], env = {}, hostKeyTypes = ["ed25519"], sftp = "internal-sftp" } = options;
   const { username: user, uid } = userInfo();
   const folder = await makeScratch("sshd");
   const home = join(folder, "home");
@@ -84,7 +86,7 @@ export async function startSshd(options: SshdOptions = {}): Promise<Sshd> {
     "PermitUserRC no",
     "X11Forwarding yes",
     "LogLevel VERBOSE",
-    "Subsystem sftp internal-sftp",
+    ...(sftp ? [`Subsystem sftp ${sftp}`] : []),
     `SetEnv ${variables.map(([name, value]) => JSON.stringify(`${name}=${value}`)).join(" ")}`,
   ];
   await writeFile(join(folder, "sshd_config"), `${lines.join("\n")}\n`);

@@ -34,12 +34,7 @@ export class Application implements Target {
   readonly #placement: Placement;
   #supervisor: Supervisor;
 
-  constructor(
-    route: Route,
-    placement: Placement,
-    app: Omit<AppStatus, "exitStatus">,
-    fileRoot: string | undefined,
-  ) {
+  constructor(route: Route, placement: Placement, app: Omit<AppStatus, "exitStatus">) {
     const forwarded = placement.displaySupervisor !== undefined;
     this.facts = {
       mode: "application",
@@ -47,7 +42,6 @@ export class Application implements Target {
       xauthority: placement.xauthority,
       displayHost: forwarded || route.isLocal ? "local" : "remote",
       survivesLinkLoss: !forwarded,
-      fileRoot,
     };
     this.app = { ...app, exitStatus: undefined };
     this.#route = route;

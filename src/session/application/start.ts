@@ -6,8 +6,8 @@ import { openX11Desktop } from "../../desktop/x11/x11-desktop.ts";
 import type { Host } from "../../host/host.ts";
 import { RdpError } from "../../protocol/errors.ts";
 import { Mirror } from "../../screen/mirror.ts";
-import { resolveFileRoot } from "../file-root.ts";
 import type { Route } from "../route.ts";
+import { type FileOptions, SessionFiles } from "../session-files.ts";
 import type { Started } from "../target.ts";
 import { Application } from "./application.ts";
 import { firstWindowDrawn } from "./first-window.ts";
@@ -18,7 +18,7 @@ import { Supervisor } from "./supervisor.ts";
 export interface ApplicationOptions extends AppRequest {
   size: Size;
   displayHost: "auto" | "remote" | "local";
-  fileRoot?: string;
+  files: FileOptions;
   /** This machine, for a display that cannot be on the host. */
   local: Host;
 }
@@ -56,10 +56,11 @@ function start(route: Route, options: ApplicationOptions, signal: AbortSignal): 
   return Cleanup.onFailure(async (cleanup) => {
     const host = await route.host(signal);
     const scout = cleanup.use(await Supervisor.open(host, signal));
-    const [fileRoot, survey] = await Promise.all([
-      resolveFileRoot(scout.shell, options.fileRoot, host.name, signal),
+    const [files, survey] = await Promise.all([
+      SessionFiles.open(route, scout.shell, options.files, signal),
       scout.survey(options.application, options.env.PATH, signal),
     ]);
+    cleanup.use(files);
 
     const beside =
       route.isLocal || (options.displayHost === "auto" ? survey.hasXvfb : options.displayHost === "remote");
@@ -80,16 +81,16 @@ function start(route: Route, options: ApplicationOptions, signal: AbortSignal): 
     // Apps look for a window manager and its settings as they start, so ours is there first.
     const desktop = cleanup.use(await openX11Desktop(beside ? host : options.local, display, signal));
     const mirror = new Mirror(desktop.pixels);
-    const pid = await supervisor.launch({ ...plan, cwd: fileRoot }, signal);
-    const target = new Application(route, placement, { path: survey.program, pid }, fileRoot);
+    const pid = await supervisor.launch({ ...plan, cwd: await files.prepare(signal) }, signal);
+    const target = new Application(route, placement, { path: survey.program, pid });
     await awaitWindow({ target, desktop, mirror }, supervisor, signal);
     if (beside) await supervisor.outliveLink(signal);
-    return { target, desktop, mirror };
+    return { target, desktop, mirror, files };
   });
 }
 
 async function awaitWindow(
-  { target, desktop, mirror }: Started & { target: Application },
+  { target, desktop, mirror }: Pick<Started, "desktop" | "mirror"> & { target: Application },
   supervisor: Supervisor,
   signal: AbortSignal,
 ): Promise<void> {

@@ -1,0 +1,78 @@
+import { posix } from "node:path";
+import type { FileSystem, Stat } from "../host/file-system.ts";
+import { RdpError } from "../protocol/errors.ts";
+
+/** A folder that paths may not leave. */
+export interface Boundary {
+  /** Absolute, with no link in it. */
+  path: string;
+  /** Another absolute name that the user knows it by. */
+  alias?: string;
+}
+
+export interface Place {
+  /** Absolute and inside the boundary. No folder in it is a link. */
+  path: string;
+  /** Undefined if nothing is there. */
+  stat: Stat | undefined;
+}
+
+/** As many as Linux follows. */
+const MAX_LINKS = 40;
+
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
+}
+
+/** Whether a name from a listing can only mean an entry of that very folder. */
+export function isPlainName(name: string): boolean {
+  return !/^\.{0,2}$|[/\0]/.test(name) && !(process.platform === "win32" && /[\\:]/.test(name));
+}
+
+/**
+ * Follows a path one name at a time, as the kernel would, and refuses it at its first step out of the
+ * boundary. Nothing outside is ever looked at, so a refusal says nothing of what exists there.
+ */
+export async function confine(
+  files: Pick<FileSystem, "stat" | "readLink">,
+  boundary: Boundary,
+  given: string,
+  lastLink: "follow" | "keep" = "follow",
+): Promise<Place> {
+  const ahead: string[] = [];
+  let path = boundary.path;
+  let stat: Stat | undefined;
+  let links = 0;
+  const takeUp = (route: string): void => {
+    const isAliased = boundary.alias !== undefined && isWithin(boundary.alias, route);
+    if (route.startsWith("/")) path = isAliased ? boundary.path : "/";
+    const names = route.slice(isAliased ? boundary.alias?.length : 0).split("/");
+    ahead.unshift(...names.filter((name) => name !== "" && name !== "."));
+  };
+
+  takeUp(given);
+  for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+    path = posix.join(path, name);
+    stat = undefined;
+    // The way down to the boundary is known to be made of folders.
+    if (isWithin(path, boundary.path)) continue;
+    if (!isWithin(boundary.path, path)) break;
+    stat = await files.stat(path);
+    if (stat?.type !== "symlink" || (lastLink === "keep" && ahead.length === 0)) continue;
+    if (++links > MAX_LINKS) {
+      throw new RdpError("not_found", `${given} leads into a loop of symbolic links.`, "Remove one of them.");
+    }
+    const route = await files.readLink(path);
+    path = posix.dirname(path);
+    stat = undefined;
+    takeUp(route);
+  }
+  if (isWithin(boundary.path, path))
+    return { path, stat: path === boundary.path ? await files.stat(path) : stat };
+  throw new RdpError(
+    "path_outside_root",
+    `${given} leads outside ${boundary.path}${links > 0 ? ", through a symbolic link" : ""}.`,
+    "Use a path that stays inside that folder.",
+    { path: given },
+  );
+}

@@ -1,0 +1,28 @@
+import { RdpError } from "../protocol/errors.ts";
+
+/** A shell pattern for one name, with `*`, `?` and `[a-z]`. */
+export function compilePattern(pattern: string): RegExp {
+  const runs = [""];
+  for (const [token, not, members] of pattern.matchAll(/\[([!^]?)([^\]]+)\]|./gsu)) {
+    if (token === "*") runs.push("");
+    else if (members) runs.push(`${runs.pop()}[${not ? "^" : ""}${literal(members)}]`);
+    else runs.push(`${runs.pop()}${token === "?" ? "." : literal(token)}`);
+  }
+  const [first, ...rest] = runs;
+  const last = rest.pop();
+  // Each run takes its earliest match for good. Plain `.*`s would backtrack for hours on `*a*a*a*a*a*a*b`.
+  const middle = rest.map((run, index) => `(?=(?<r${index}>.*?${run}))\\k<r${index}>`).join("");
+  try {
+    return new RegExp(`^${first}${middle}${last === undefined ? "" : `.*${last}`}$`, "su");
+  } catch {
+    throw new RdpError(
+      "usage",
+      `The pattern ${pattern} has a range that runs backwards.`,
+      "Write it as [a-z].",
+    );
+  }
+}
+
+function literal(text: string): string {
+  return text.replaceAll(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+}

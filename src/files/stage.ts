@@ -1,0 +1,103 @@
+import { posix } from "node:path";
+import { inParallel } from "../async/parallel.ts";
+import { type Attributes, type FileSystem, withFile } from "../host/file-system.ts";
+import type { RdpError } from "../protocol/errors.ts";
+import { Pace } from "./pace.ts";
+import { pump } from "./pump.ts";
+import { confirmUnchanged, type Item, ofType, sourceChanged } from "./source.ts";
+import { WIDTH } from "./tree.ts";
+
+export interface Staging {
+  from: FileSystem;
+  to: FileSystem;
+  partial: string;
+  /** Whether an earlier attempt may have left something at `partial`. */
+  isResumed: boolean;
+  umask: number;
+  restMs: number;
+  onBytes(bytes: number, isReused?: boolean): void;
+  onFile(): void;
+}
+
+const SET_GROUP_ID = 0o2000;
+
+/** What a new copy gets. Its owner can always fill and empty a folder, or a cancel could not remove it. */
+export function attributesOf({ stat }: Item, umask: number): Required<Omit<Attributes, "owner">> {
+  const mode = (stat.mode & 0o777 & ~umask) | (stat.type === "directory" ? 0o700 : 0);
+  return { mode, modifiedMs: stat.modifiedMs };
+}
+
+/** Some file systems, such as FAT and shares, refuse modes and times. The content matters more. */
+export function setIfPossible(files: FileSystem, path: string, attributes: Attributes): Promise<boolean> {
+  return files.setAttributes(path, attributes).then(
+    () => true,
+    (error: RdpError) => (error.code === "permission_denied" ? false : Promise.reject(error)),
+  );
+}
+
+/** Builds the whole copy under its partial name, flushed. The top of it stays private. */
+export async function stage(levels: Item[][], staging: Staging, signal: AbortSignal): Promise<void> {
+  const { from, to, partial, isResumed, umask } = staging;
+  const staged = (item: Item): string => posix.join(partial, item.relative);
+  for (const level of levels) {
+    await inParallel(ofType("directory", level), WIDTH, signal, async (item) => {
+      const isThere = isResumed && (await to.stat(staged(item)))?.type === "directory";
+      if (!isThere) await to.makeFolder(staged(item), 0o700);
+    });
+  }
+  const pace = new Pace(() => from.roundTripMs + to.roundTripMs);
+  const items = levels.flat();
+  await inParallel(ofType("file", items), WIDTH, signal, async (item, signal) => {
+    await copyFile(item, staged(item), staging, pace, signal);
+    if (item.parent) await setIfPossible(to, staged(item), attributesOf(item, umask));
+    staging.onFile();
+  });
+  const folders = ofType("directory", items.slice(1));
+  const inherited = folders.length > 0 ? ((await to.stat(partial))?.mode ?? 0) & SET_GROUP_ID : 0;
+  await inParallel(folders, WIDTH, signal, (item) => {
+    const { mode, modifiedMs } = attributesOf(item, umask);
+    return setIfPossible(to, staged(item), { mode: mode | inherited, modifiedMs });
+  });
+}
+
+async function copyFile(
+  item: Item,
+  path: string,
+  staging: Staging,
+  pace: Pace,
+  signal: AbortSignal,
+): Promise<void> {
+  const { from, to, restMs, onBytes } = staging;
+  const { size } = item.stat;
+  const kept = staging.isResumed ? await keepWhatMatches(item, path, staging, signal) : 0;
+  onBytes(kept, true);
+  await withFile(from.open(item.path, "read"), (source) =>
+    withFile(to.open(path, kept > 0 ? "update" : "create"), async (sink) => {
+      const isExact = await pump({ source, sink, from: kept, size, pace, onBytes }, signal);
+      if (!isExact) throw sourceChanged(item.path, from.name);
+      await sink.flush();
+    }),
+  );
+  await confirmUnchanged(from, item, { restMs, digestOfCopy: () => to.digest(path, size, signal) }, signal);
+}
+
+/** How many bytes of an earlier attempt are the same as the source's. If not all are, it is removed. */
+async function keepWhatMatches(
+  item: Item,
+  path: string,
+  { from, to }: Staging,
+  signal: AbortSignal,
+): Promise<number> {
+  const left = await to.stat(path);
+  if (!left) return 0;
+  if (left.type === "file" && left.size > 0 && left.size <= item.stat.size) {
+    await setIfPossible(to, path, { mode: 0o600 });
+    const [ours, theirs] = await Promise.all([
+      to.digest(path, left.size, signal),
+      from.digest(item.path, left.size, signal),
+    ]);
+    if (ours === theirs) return left.size;
+  }
+  await to.remove(path, left.type);
+  return 0;
+}
