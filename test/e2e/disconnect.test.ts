@@ -2,8 +2,10 @@ import { statSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { isRunning, processesUsing } from "../rig/processes.ts";
-import type { Session } from "../rig/session.ts";
+import { CHROMIUM_FLAGS } from "../rig/page.ts";
+import { isRunning, processesUsing, socketFiles } from "../rig/processes.ts";
+import { locate } from "../rig/programs.ts";
+import { application, type Session } from "../rig/session.ts";
 import { openGedit, script } from "./apps.ts";
 import { failure, PLACEMENTS, scratch, test } from "./fixtures.ts";
 
@@ -19,7 +21,7 @@ async function inventory(session: Session, hostHome: string) {
   // Another X server may take the same number at once, so a file counts only while it is the same file.
   const identity = (path: string) => statSync(path, { throwIfNoEntry: false })?.birthtimeMs;
   const files = [
-    ...new Set([session.folder, ...folders]),
+    ...new Set([session.folder, ...folders, ...(await socketFiles(processes))]),
     `/tmp/.X11-unix/X${number}`,
     `/tmp/.X${number}-lock`,
   ]
@@ -51,6 +53,16 @@ test.for(PLACEMENTS)(
     }
   },
 );
+
+test.for([
+  { app: "chromium", args: [...CHROMIUM_FLAGS, "about:blank"] },
+  { app: "lowriter", args: [] },
+])("--force leaves none of the sockets that $app keeps in /tmp", async ({ app, args }, { connect, sshd }) => {
+  const session = await connect(...application(locate(app), ...args));
+  const leftovers = await inventory(session, sshd.home);
+  await session.ok("disconnect", "--force");
+  await expect.poll(leftovers, { timeout: 3000 }).toEqual([]);
+});
 
 test("asks the app to close, rather than killing it", async ({ connect }) => {
   const status = join(await scratch(), "status");

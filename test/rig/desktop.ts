@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { writeFile } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Display } from "./display.ts";
-import { killIfRunning, processesUsing } from "./processes.ts";
+import { killIfRunning, processesUsing, socketFiles } from "./processes.ts";
 import { locate, makeScratch, output, removeScratch, start } from "./programs.ts";
 import { until } from "./until.ts";
 
@@ -39,6 +39,7 @@ export async function startDesktop({ size = "1280x800" } = {}): Promise<Desktop>
 
   const display = new Display(name, xauthority, {
     HOME: home,
+    TMPDIR: home,
     // Otherwise GTK launches a bus of its own that outlives the app.
     DBUS_SESSION_BUS_ADDRESS: "disabled:",
     NO_AT_BRIDGE: "1",
@@ -53,11 +54,13 @@ export async function startDesktop({ size = "1280x800" } = {}): Promise<Desktop>
     home,
     flags: ["--mode", "desktop", "--display", name, "--xauthority", xauthority],
     async stop() {
+      const sockets = await socketFiles(await processesUsing(home));
       await display.stopClients();
       await openbox.stop();
       await server.stop();
-      // Launchers leave children behind, and LibreOffice's outlives even its display.
+      // LibreOffice leaves a process that outlives its display, and a socket in /tmp.
       for (const { pid } of await processesUsing(home)) killIfRunning(pid);
+      for (const path of sockets) if (path.includes("OSL_PIPE")) await rm(path, { force: true });
       await removeScratch(home);
     },
   };

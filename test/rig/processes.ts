@@ -42,16 +42,25 @@ export async function processesUsing(...folders: string[]): Promise<Process[]> {
   return [...found];
 }
 
+/** The rows of one of /proc's socket tables that belong to a process. */
+async function socketRows(pid: number, table: string, inodeColumn: number): Promise<string[][]> {
+  // The process may have ended, and the kernel may lack IPv6.
+  const descriptors = await readdir(`/proc/${pid}/fd`).catch(() => []);
+  const links = await Promise.all(descriptors.map((fd) => readlink(`/proc/${pid}/fd/${fd}`).catch(() => "")));
+  const text = await readFile(`/proc/${pid}/net/${table}`, "utf8").catch(() => "");
+  const rows = text.split("\n").map((line) => line.trim().split(/\s+/));
+  return rows.filter((row) => links.includes(`socket:[${row[inodeColumn]}]`));
+}
+
 /** The local addresses, in /proc's notation, on which a process listens for TCP. */
 export async function tcpListeners(pid: number): Promise<string[]> {
-  const descriptors = await readdir(`/proc/${pid}/fd`);
-  const links = await Promise.all(descriptors.map((fd) => readlink(`/proc/${pid}/fd/${fd}`).catch(() => "")));
-  const tables = await Promise.all(
-    ["tcp", "tcp6"].map((name) => readFile(`/proc/${pid}/net/${name}`, "utf8").catch(() => "")),
-  );
-  const rows = tables.flatMap((table) => table.split("\n")).map((line) => line.trim().split(/\s+/));
   const LISTEN = "0A";
-  return rows
-    .filter((row) => row[3] === LISTEN && links.includes(`socket:[${row[9]}]`))
-    .map((row) => `${row[1]}`);
+  const rows = [...(await socketRows(pid, "tcp", 9)), ...(await socketRows(pid, "tcp6", 9))];
+  return rows.flatMap(([, address, , state]) => (address && state === LISTEN ? address : []));
+}
+
+/** The paths of the Unix sockets that these processes have bound. */
+export async function socketFiles(processes: Process[]): Promise<string[]> {
+  const rows = await Promise.all(processes.map(({ pid }) => socketRows(pid, "unix", 6)));
+  return [...new Set(rows.flat().flatMap((row) => (row[7]?.startsWith("/") ? row[7] : [])))];
 }
