@@ -1,7 +1,7 @@
 import { fstatSync } from "node:fs";
 import type { Progress } from "../protocol/messages.ts";
+import { formatSize } from "../protocol/sizes.ts";
 
-const UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
 const MAX_BAR = 30;
 /** The rate is that of the last few seconds, so that it follows the link. */
 const RATE_MS = 5000;
@@ -18,8 +18,8 @@ export class ProgressBar {
     this.#samples = [...this.#samples.filter((past) => now.at - past.at < RATE_MS && past.done <= done), now];
     const [first = now] = this.#samples;
     const rate = ((done - first.done) / (now.at - first.at)) * 1000;
-    const pace = rate > 0 ? `  ${size(rate)}/s  ${duration((total - done) / rate)} left` : "";
-    const text = `${String(Math.floor((done / total) * 100)).padStart(3)}%  ${size(done)} of ${size(total)}${pace}`;
+    const pace = rate > 0 ? `  ${formatSize(rate)}/s  ${duration((total - done) / rate)} left` : "";
+    const text = `${String(Math.floor((done / total) * 100)).padStart(3)}%  ${formatSize(done)} of ${formatSize(total)}${pace}`;
     const columns = (process.stderr.columns || 80) - 1;
     const width = Math.min(columns - 58, MAX_BAR);
     const bar = width > 4 ? `[${"#".repeat(Math.round((done / total) * width)).padEnd(width, "-")}] ` : "";
@@ -29,11 +29,6 @@ export class ProgressBar {
   erase(): void {
     if (this.#samples.length > 0) process.stderr.write(ERASE);
   }
-}
-
-function size(bytes: number): string {
-  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), UNITS.length - 1);
-  return `${(bytes / 1024 ** power).toFixed(power > 0 ? 1 : 0)} ${UNITS[power]}`;
 }
 
 function duration(seconds: number): string {
