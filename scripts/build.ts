@@ -1,10 +1,11 @@
-// Builds dist/broker.js and dist/cli.cjs, and writes docs/reference.md from the command table.
+// Builds dist/broker.js, with the viewer's page in it, and dist/cli.cjs, and writes docs/reference.md from the command table.
 import { createHash } from "node:crypto";
 import { chmod, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { type BuildOptions, build } from "esbuild";
 import type { Manifest } from "../src/protocol/manifest.ts";
 import type { Described } from "./build/describe.ts";
+import { bundlePage } from "./build/page.ts";
 import { renderReference } from "./build/reference.ts";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
@@ -42,11 +43,12 @@ async function describeCommands(): Promise<Described[]> {
   }
 }
 
+const page = await bundlePage();
 const bundleBroker = (id: string): Promise<string> =>
   bundle("src/broker/main.ts", {
     format: "esm",
     packages: "external",
-    define: { BUILD: JSON.stringify({ version, build: id }) },
+    define: { BUILD: JSON.stringify({ version, build: id }), VIEWER_PAGE: JSON.stringify(page) },
   });
 
 await mkdir("dist", { recursive: true });

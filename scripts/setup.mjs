@@ -19,15 +19,16 @@ const demo = {
 };
 const bench = {
   ...demo,
+  chromium: ["chromium"],
   openbox: ["openbox"],
   scrot: ["scrot"],
   xdotool: ["xdotool"],
   "x11-apps": ["xwd"],
   "x11-utils": ["xwininfo"],
 };
+const peers = { novnc: ["/usr/share/novnc/vnc_lite.html"], websockify: ["websockify"], x11vnc: ["x11vnc"] };
 const test = {
   ...bench,
-  chromium: ["chromium"],
   featherpad: ["featherpad"],
   "firefox-esr": ["firefox-esr"],
   "libgl1-mesa-dri": [
@@ -40,6 +41,7 @@ const test = {
   "mesa-utils": ["glxgears"],
   "x11-xkb-utils": ["setxkbmap"],
   "x11-xserver-utils": ["xrandr"],
+  openssl: ["openssl"],
   xclip: ["xclip"],
   xinput: ["xinput"],
   xterm: ["xterm"],
@@ -98,7 +100,9 @@ function installNpmPackages() {
   run("npm", "ci", "--include=dev", "--no-audit", "--no-fund");
 }
 
-const wanted = new Map(Object.entries({ demo, bench, test })).get(process.argv[2] ?? "test");
+const wanted = new Map(Object.entries({ demo, bench: { ...bench, ...peers }, test })).get(
+  process.argv[2] ?? "test",
+);
 if (!wanted) fail("Usage: node scripts/setup.mjs [demo|bench|test]");
 installNpmPackages();
 installSystemPackages(wanted);

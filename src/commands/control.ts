@@ -55,6 +55,9 @@ export async function controlReturned(
   const wasAsked = handoff.request !== undefined;
   const isOver = (): boolean => !handoff.request && (wasAsked || control.state.name === "agent");
   await abortable(handoff.changes.until(isOver, signal), closing);
-  const { answer } = handoff;
+  return controlNow(session);
+}
+
+export function controlNow({ control, handoff: { answer } }: Session): z.input<typeof controlOutcome> {
   return { control: control.state.name, outcome: answer?.outcome ?? null, note: answer?.note || null };
 }

@@ -8,7 +8,11 @@ import { key, linuxText, type } from "./keyboard.ts";
 import { click, drag, mouseDown, mouseUp, move, scroll } from "./pointer.ts";
 import { screenshot } from "./screenshot.ts";
 import { disconnect, reconnect, sessions, status } from "./sessions.ts";
+
 import { filesCancel, filesDownload, filesResume, filesStatus, filesUpload } from "./transfers.ts";
+
+import { handoff, viewerRevoke, watch } from "./viewer.ts";
+
 import { wait } from "./wait.ts";
 
 /** Every command, in the order of the help and of the reference. */
@@ -43,6 +47,9 @@ export const COMMANDS: Command[] = [
   filesStatus,
   filesCancel,
   filesResume,
+  watch,
+  handoff,
+  viewerRevoke,
   brokerStatus,
   brokerStop,
 ];

@@ -2,7 +2,7 @@ import type { Caller } from "./messages.ts";
 
 // A local app starts with these and no others, so it never sees the API keys in an agent's environment.
 const VARIABLES_THAT_MATTER =
-  /^(PATH|HOME|USERPROFILE|USER|USERNAME|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+|XDG_\w+|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|SSH_AUTH_SOCK|RDPCLI_DATA_DIR)$/i;
+  /^(PATH|HOME|USERPROFILE|USER|USERNAME|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+|XDG_\w+|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|SSH_AUTH_SOCK|SYSTEMROOT|LOCALAPPDATA|PROGRAMFILES.*|RDPCLI_NOTIFY|RDPCLI_DATA_DIR)$/i;
 
 export function describeCaller(): Caller {
   const env: Record<string, string> = {};

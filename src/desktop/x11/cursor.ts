@@ -27,7 +27,7 @@ export class X11Cursor implements CursorSource {
     };
   }
 
-  /** Asks for events only while someone listens. A server without these extensions shows no cursor. */
+  /** Asks for events only while someone listens. */
   async #subscribe(): Promise<void> {
     const x = this.#x;
     this.#latest = undefined;
@@ -50,8 +50,9 @@ export class X11Cursor implements CursorSource {
     while (this.#outdated) {
       const shape = this.#outdated === "place" ? this.#latest?.shape : undefined;
       this.#outdated = undefined;
-      // The server refuses the picture of a cursor whose program has gone. Another follows.
-      const cursor = await (shape ? this.#locate(shape) : this.#read()).catch(() => undefined);
+      // The server refuses the picture of a cursor whose program has gone, as `xsetroot` always has.
+      const reading = shape ? this.#locate(shape) : this.#read().catch(() => this.#locate(plainArrow()));
+      const cursor = await reading.catch(() => undefined);
       if (!cursor) continue;
       this.#latest = cursor;
       for (const listener of this.#listeners) listener(cursor);
@@ -69,6 +70,20 @@ export class X11Cursor implements CursorSource {
     const { x, y, width, height, xhot, yhot, cursorImage } = await this.#x.reply(fixes.GetCursorImage);
     return { at: { x, y }, shape: { width, height, hot: { x: xhot, y: yhot }, rgba: toRgba(cursorImage) } };
   }
+}
+
+/** A black triangle with a white edge. */
+function plainArrow(): CursorShape {
+  const [width, height] = [12, 17];
+  const rgba = Buffer.alloc(width * height * 4);
+  for (let y = 0; y < height; y++) {
+    const last = Math.min(y, Math.floor((height - 1 - y) * 2.3));
+    for (let x = 0; x <= last; x++) {
+      const isEdge = x === 0 || x === y || (last < y && x > last - 3);
+      rgba.writeUInt32BE(isEdge ? 0xffff_ffff : 0xff, (y * width + x) * 4);
+    }
+  }
+  return { width, height, hot: { x: 0, y: 0 }, rgba };
 }
 
 /** From blue, green, red and alpha, with the colours multiplied by alpha. */

@@ -22,7 +22,9 @@ export class LocalHost implements Host {
   }
 
   async openShell(): Promise<Shell> {
-    const { env, cwd, umask } = this.#caller;
+    const { cwd, umask } = this.#caller;
+    // The notify command may hold a webhook's secret, which is no business of an app.
+    const env = { ...this.#caller.env, RDPCLI_NOTIFY: undefined };
     const child = spawn("/bin/sh", [], { env, detached: true });
     await once(child, "spawn");
     child.stdin.write(`umask ${umask.toString(8)}; cd ${quote(cwd)}\n`);

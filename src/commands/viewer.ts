@@ -1,0 +1,186 @@
+import { resolve } from "node:path";
+import { z } from "zod";
+import { readSmallFile } from "../host/ssh/small-file.ts";
+import { messageOf, RdpError } from "../protocol/errors.ts";
+import { type Address, LOOPBACK } from "../viewer/address.ts";
+import { DEFAULT_LIFETIME_MS } from "../viewer/passes.ts";
+import { BY_VIEWER, type Reach, summon } from "../viewer/summon.ts";
+import { Viewer } from "../viewer/viewer.ts";
+import { controlNow, controlOutcome, controlReturned } from "./control.ts";
+import { defineCommand } from "./define.ts";
+import { path, sessionId } from "./fields.ts";
+
+const WEEK_S = 7 * 24 * 60 * 60;
+const MAX_PEM_BYTES = 1024 * 1024;
+const MAX_MESSAGE_LENGTH = 4000;
+/** Long enough for a browser that cannot start to say so. */
+const WINDOW_MS = 1000;
+
+export const watch = defineCommand({
+  name: "watch",
+  summary: "Get a URL at which a person can watch the session, take over and hand back",
+  example: "rdp-cli watch --session s_7k2m9q --viewer window",
+  effect: "admin",
+  input: z.object({
+    session: sessionId,
+    viewer: z
+      .enum(["web", "window"])
+      .default("web")
+      .describe("Only give the URL, or open it as a window too"),
+    view_only: z.boolean().default(false).describe("The URL can never take over, pause or reach files"),
+    name: z
+      .string()
+      .trim()
+      .min(1)
+      .max(60)
+      .optional()
+      .meta({ placeholder: "name", description: "What other viewers call whoever uses the URL" }),
+    expires_in: z
+      .int()
+      .min(1)
+      .max(WEEK_S)
+      .default(DEFAULT_LIFETIME_MS / 1000)
+      .meta({ placeholder: "seconds", description: "When the URL stops working, even in an open page" }),
+    port: z.int().min(1).max(65535).optional().describe("The port to listen on (default: a free one)"),
+    listen: z
+      .string()
+      .default(LOOPBACK.ip)
+      .meta({ placeholder: "ip", description: "The address to listen on; beyond loopback it takes TLS" }),
+    url_host: z
+      .hostname()
+      .optional()
+      .meta({ placeholder: "name", description: "The name by which browsers reach that address" }),
+    tls_cert: path.optional().describe("The server's certificate chain, in PEM"),
+    tls_key: path.optional().describe("Its private key, in PEM"),
+  }),
+  output: z.object({
+    url: z.string().describe("It holds the secret: whoever has it can do what it allows"),
+    id: z.string().describe("Names the URL for `viewer revoke`"),
+    view_only: z.boolean(),
+    expires_at: z.string(),
+    opened: z.enum(["window", "browser"]).nullable().describe("A window of its own, or the default browser"),
+    reason: z.string().nullable().describe("Why `--viewer window` opened nothing"),
+  }),
+  async run({ call: { broker, caller, signal } }, args) {
+    const viewer = Viewer.of(broker.sessions.get(args.session));
+    const tls = await readTls(caller.cwd, args.tls_cert, args.tls_key);
+    const invitation = await viewer.invite(
+      { ip: args.listen, port: args.port ?? 0, urlHost: args.url_host, tls },
+      { viewOnly: args.view_only, lifetimeMs: args.expires_in * 1000, umask: caller.umask, name: args.name },
+    );
+    const opening =
+      args.viewer === "window"
+        ? await viewer.open(invitation, {
+            caller,
+            runtimeFolder: broker.runtimeFolder,
+            patienceMs: WINDOW_MS,
+            signal,
+          })
+        : { opened: null, reason: null };
+    const { url, pass } = invitation;
+    return {
+      url,
+      id: pass.id,
+      view_only: pass.viewOnly,
+      expires_at: pass.expiresAt.toISOString(),
+      ...opening,
+    };
+  },
+});
+
+async function readTls(cwd: string, cert?: string, key?: string): Promise<Address["tls"]> {
+  if (!cert && !key) return undefined;
+  if (!cert || !key) throw new RdpError("usage", "--tls-cert and --tls-key go together.", "Give both.");
+  const read = async (file: string): Promise<string> => {
+    const refuse = (cause: unknown): never => {
+      throw new RdpError(
+        "usage",
+        `Cannot read ${file}: ${messageOf(cause)}`,
+        "Check --tls-cert and --tls-key.",
+      );
+    };
+    return (await readSmallFile(resolve(cwd, file), MAX_PEM_BYTES).catch(refuse)) || refuse("it is empty");
+  };
+  return { cert: await read(cert), key: await read(key) };
+}
+
+export const viewerRevoke = defineCommand({
+  name: "viewer revoke",
+  summary: "End a session's viewer URLs, and close the pages that use them",
+  example: "rdp-cli viewer revoke --session s_7k2m9q",
+  effect: "admin",
+  input: z.object({
+    session: sessionId,
+    id: z
+      .string()
+      .optional()
+      .meta({ placeholder: "id", description: "Only the URL that `watch` gave this id" }),
+  }),
+  output: z.object({ revoked: z.int().describe("How many URLs were ended") }),
+  run({ call }, { session, id }) {
+    const revoked = Viewer.of(call.broker.sessions.get(session)).passes.revoke(id);
+    if (revoked > 0 || id === undefined) return { revoked };
+    throw new RdpError(
+      "not_found",
+      `This session has no live URL with the id ${JSON.stringify(id)}.`,
+      "Leave out --id to end them all.",
+    );
+  },
+});
+
+export const handoff = defineCommand({
+  name: "handoff",
+  summary: "Ask a person to take over, and wait until they hand back or decline",
+  example: "rdp-cli handoff --session s_7k2m9q --message 'Please log in.' --private",
+  effect: "admin",
+  input: z.object({
+    session: sessionId,
+    message: z
+      .string()
+      .trim()
+      .min(1)
+      .max(MAX_MESSAGE_LENGTH)
+      .optional()
+      .meta({ placeholder: "text", description: "What the person is asked to do" }),
+    private: z.boolean().default(false).describe("Their control starts with Private on"),
+    no_wait: z
+      .boolean()
+      .default(false)
+      .describe("Reply once the request is shown; `wait --condition control` picks it up"),
+    withdraw: z.boolean().default(false).describe("In place of --message: take back the open request"),
+  }),
+  output: controlOutcome.extend({
+    reached: z.boolean().describe("Whether the request is known to have got to anyone"),
+    reached_by: z.enum(["viewer", "window", "notify"]).nullable(),
+    reason: z.string().nullable().describe("Why nobody was reached"),
+  }),
+  isOpenEnded: () => true,
+  async run({ call: { broker, caller, signal } }, { message, ...args }) {
+    const session = broker.sessions.get(args.session);
+    if (args.withdraw === (message !== undefined))
+      throw new RdpError(
+        "usage",
+        args.withdraw ? "--message does not go with --withdraw." : "--message is required.",
+        "See `rdp-cli handoff --help`.",
+      );
+    let reach: Reach = { reached: false, reached_by: null, reason: null };
+    if (message === undefined) {
+      session.handoff.withdraw();
+      return { ...controlNow(session), ...reach };
+    }
+    if (session.state.name === "ended") await session.link(signal);
+
+    session.handoff.ask({ message, private: args.private });
+    try {
+      reach = await summon(session, { caller, runtimeFolder: broker.runtimeFolder, signal });
+      if (!args.no_wait && session.handoff.request) await controlReturned(session, signal);
+    } catch (cause) {
+      const { code, message: what, hint } = RdpError.from(cause);
+      const stillOpen = "The request is still shown. `rdp-cli wait --condition control` picks it up again.";
+      throw new RdpError(code, what, code === "timeout" ? stillOpen : hint, reach);
+    }
+    const now = controlNow(session);
+    const isAnswered = now.outcome === "handed_back" || now.outcome === "declined";
+    return { ...now, ...(isAnswered && !reach.reached ? BY_VIEWER : reach) };
+  },
+});
