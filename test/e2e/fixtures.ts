@@ -23,7 +23,7 @@ export async function scratch(): Promise<string> {
   return folder;
 }
 
-function provide<T extends Stoppable>(start: () => Promise<T>) {
+export function provide<T extends Stoppable>(start: () => Promise<T>) {
   // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's needs from this pattern.
   return async ({}, use: (value: T) => Promise<void>) => {
     const started = await start();

@@ -38,7 +38,11 @@ export function decodeXwd(dump: Buffer): Pixels {
 }
 
 export async function readPng(path: string): Promise<Pixels> {
-  const { width, height, data } = PNG.sync.read(await readFile(path));
+  return decodePng(await readFile(path));
+}
+
+export function decodePng(png: Buffer): Pixels {
+  const { width, height, data } = PNG.sync.read(png);
   return gather(width, height, (x, y) => data.readUIntBE((y * width + x) * 4, 3));
 }
 
