@@ -54,3 +54,11 @@ export function centred(size: Size, screen: Size): Box {
   const height = Math.min(size.height, screen.height);
   return { x: (screen.width - width) >> 1, y: (screen.height - height) >> 1, width, height };
 }
+
+export function covers(box: Box, point: Point): boolean {
+  return contains(box, { ...point, width: 1, height: 1 });
+}
+
+export function grown({ x, y, width, height }: Box, sideways: number, upAndDown = sideways): Box {
+  return { x: x - sideways, y: y - upAndDown, width: width + 2 * sideways, height: height + 2 * upAndDown };
+}

@@ -1,0 +1,102 @@
+import { area, type Box, covers, grown, intersection, type Point } from "../desktop/geometry.ts";
+import { type Change, changesBetween, isCaret } from "./difference.ts";
+import type { Frame } from "./frame.ts";
+import { changedRuns, flatAround, strokesOnlyIn } from "./shapes.ts";
+
+/** Two looks at the screen, and what is known to explain a difference between them. */
+export interface Comparison {
+  before: Frame;
+  after: Frame;
+  /** Where the pointer is and has lately been. Only there can something light up or go dark. */
+  pointers: Point[];
+  tooltips: Box[];
+  /** Whether keys were sent so shortly before that their echo may be missing from `before`. */
+  afterTyping: boolean;
+}
+
+/** What counts as "around" a target, in pixels to each side. */
+const NEAR = { x: 40, y: 16 };
+/** Buttons, fields and rows are no taller than this. */
+const CONTROL_HEIGHT = 160;
+const LINE_HEIGHT = 40;
+/** Steps in colour up to this are tints, such as that of the current line. */
+const FAINT = 24;
+/** Fewer pixels of stroke than this are noise. One digit in place of another makes more. */
+const STROKES = 3;
+/** Shares of the focused window: a panel with straight edges, and changes of any shape taken together. */
+const PANEL_SHARE = 0.015;
+const LARGE_SHARE = 0.2;
+
+/** The change, if any, after which a click at `target` may no longer hit what the sender saw there. */
+export function changeAtTarget(comparison: Comparison, target: Point): Box | undefined {
+  const { before, after, tooltips } = comparison;
+  const near = grown({ ...target, width: 1, height: 1 }, NEAR.x, NEAR.y);
+  // The label of a wide button or row may be far from the point.
+  const flat = flatAround(before, target);
+  const around = flat.height <= CONTROL_HEIGHT ? [near, grown(flat, NEAR.x / 2, 0)] : [near];
+  const row = { ...near, x: 0, width: before.width };
+
+  return changesBetween(before, after, undefined, tooltips).find((change) => {
+    const isAround = around.some((box) => intersection(box, change.box));
+    if ((!isAround && !intersection(row, change.box)) || isCosmetic(comparison, change)) return false;
+    // A row's Delete button looks the same when the list has scrolled. Only the rest of the row tells.
+    return isAround || (isInChangedList(comparison, change.box, target) && repeatsDownwards(before, near));
+  })?.box;
+}
+
+/** The change, if any, that is large enough for keys to `window` to mean something else now. */
+export function changeInWindow({ before, after, tooltips }: Comparison, window: Box): Box | undefined {
+  const changes = changesBetween(before, after, window, tooltips).toSorted((a, b) => area(b.box) - area(a.box));
+  if (changes.reduce((sum, { box }) => sum + area(box), 0) >= area(window) * LARGE_SHARE && changes.some(({ box }) => box.height > CONTROL_HEIGHT / 2)) {
+    return changes[0]?.box;
+  }
+  return changes.find((change) => {
+    const { box } = change;
+    if (area(box) < area(window) * PANEL_SHARE || box.height <= LINE_HEIGHT || isOutline(before, after, change)) return false;
+    // Echoed text has no long straight edges, but a dialog has one at the top and one at the bottom.
+    const long = changedRuns(before, after, box, FAINT).map((run) => run >= Math.max(120, box.width / 2));
+    return long.lastIndexOf(true) - long.indexOf(true) > LINE_HEIGHT;
+  })?.box;
+}
+
+function isCosmetic({ before, after, pointers, afterTyping }: Comparison, change: Change): boolean {
+  const { box, contrast } = change;
+  if (isCaret(change) || isOutline(before, after, change)) return true;
+  if (box.height > CONTROL_HEIGHT) return false;
+  if (contrast <= FAINT) return true;
+
+  // The rim of a highlight has round corners and dashes, which would pass for strokes.
+  const hasRim = box.height >= 16 && changedRuns(before, after, box, 1).some((run) => run >= 16);
+  const inside = hasRim ? grown(box, -6, -3) : box;
+  if (strokesOnlyIn(before, after, inside, STROKES) >= STROKES) return false;
+  if (strokesOnlyIn(after, before, inside, STROKES) >= STROKES) return afterTyping && box.height <= LINE_HEIGHT && !isFilled(change);
+  return pointers.some((pointer) => covers(grown(box, NEAR.y), pointer));
+}
+
+/** A focus ring or a border that came, went or changed colour, with nothing new inside it. */
+function isOutline(before: Frame, after: Frame, { box, pixels }: Change): boolean {
+  if (Math.min(box.width, box.height) < 20 || pixels > (box.width + box.height) * 2 * 5) return false;
+  const sides = changedRuns(before, after, box, 1).filter((run) => run >= box.width / 2).length;
+  return sides >= 2 && changesBetween(before, after, grown(box, -8, -6)).every(isCaret);
+}
+
+function isFilled({ box, pixels }: Change): boolean {
+  return pixels > area(box) * 0.6;
+}
+
+/** Whether the columns of `box` have changed in several lines, or over a long stretch, around the target's row. */
+function isInChangedList({ before, after }: Comparison, box: Box, target: Point): boolean {
+  if (box.height > CONTROL_HEIGHT && box.width > 24) return true;
+  const rows = changedRuns(before, after, { ...box, y: target.y - CONTROL_HEIGHT, height: 2 * CONTROL_HEIGHT }, FAINT).map(Boolean);
+  const lines = rows.filter((changed, index) => changed && !rows[index - 1]).length;
+  return lines >= 3 && rows.lastIndexOf(true) - rows.indexOf(true) > 2 * LINE_HEIGHT;
+}
+
+/** Whether the same text and icons, or the same lack of them, stand a row or so above or below. */
+function repeatsDownwards(frame: Frame, box: Box): boolean {
+  const core = grown(box, -NEAR.x / 2, -NEAR.y / 2);
+  for (let shift = 10; shift <= CONTROL_HEIGHT; shift++) {
+    if ([shift, -shift].some((rows) => strokesOnlyIn(frame, frame, core, STROKES, rows) < STROKES)) return true;
+  }
+  return false;
+}
