@@ -37,3 +37,24 @@ export async function within<T>(ms: number, work: Promise<T>, signal?: AbortSign
 export function pause(ms: number, signal?: AbortSignal): Promise<undefined> {
   return within(ms, new Promise<never>(() => {}), signal);
 }
+
+/** Runs `job` with a signal that fires along with any of `causes`, and when the job is over. */
+export async function scoped<T>(causes: AbortSignal[], job: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const scope = new AbortController();
+  const stops = causes.map((cause) => onAbort(cause, () => scope.abort(cause.reason)));
+  try {
+    return await job(scope.signal);
+  } finally {
+    for (const stop of stops) stop();
+    scope.abort();
+  }
+}
+
+/** What `job` gives within `ms`, or undefined. Unlike `within`, this stops a job that takes longer. */
+export function bounded<T>(
+  ms: number,
+  signal: AbortSignal,
+  job: (signal: AbortSignal) => Promise<T>,
+): Promise<T | undefined> {
+  return scoped([signal], (inTime) => within(ms, job(inTime)));
+}

@@ -1,6 +1,6 @@
 import type { Socket } from "node:net";
 import { abortable } from "../async/abort.ts";
-import type { Broker, Call } from "../commands/define.ts";
+import type { Broker, Call } from "../commands/call.ts";
 import { COMMANDS } from "../commands/table.ts";
 import { RdpError, type Reply } from "../protocol/errors.ts";
 import { FrameReader, writeFrame } from "../protocol/frames.ts";

@@ -1,6 +1,6 @@
 import { createServer, type Socket } from "node:net";
 import { within } from "../async/abort.ts";
-import type { Call } from "../commands/define.ts";
+import type { Call } from "../commands/call.ts";
 import type { Hello } from "../protocol/messages.ts";
 import { SessionRegistry } from "../session/registry.ts";
 import { ClientConnection, type ConnectionOwner, type OpenCall } from "./client-connection.ts";

@@ -11,14 +11,14 @@ import { startApplication } from "../session/application/start.ts";
 import { Route } from "../session/route.ts";
 import { attachToDesktop } from "../session/shared-desktop.ts";
 import type { Started } from "../session/target.ts";
-import { type Call, defineCommand } from "./define.ts";
+import { appFlags, appRequest } from "./app-flags.ts";
+import type { Call } from "./call.ts";
+import { defineCommand } from "./define.ts";
 import { path, word } from "./fields.ts";
 import { describeSession, sessionStatus } from "./sessions.ts";
 
 const MIN_SIDE = 100;
 const MAX_SIDE = 8192;
-/** With another value of one of these, the app would open on some other screen, or be lost to `disconnect`. */
-const OUR_VARIABLES = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "RDPCLI_OWNER"];
 
 const sshFlags = {
   host: word
@@ -42,30 +42,7 @@ const sshFlags = {
 };
 
 const applicationFlags = {
-  application: path.optional().describe("The program to run: a path on the host, or a name on its PATH"),
-  app_args: z
-    .array(word)
-    .max(10_000)
-    .optional()
-    .describe(`Its arguments, as a JSON array such as '["--new-window"]'`),
-  app_env: z
-    .record(
-      z
-        .string()
-        .regex(/^[A-Za-z_]\w*$/, "is not a name of a variable")
-        .refine((name) => !OUR_VARIABLES.includes(name), "is set by rdp-cli"),
-      word,
-    )
-    .optional()
-    .describe(`More variables for it, as a JSON object such as '{"LANG":"de_DE.UTF-8"}'`),
-  app_profile: z
-    .string()
-    .regex(/^[\p{L}\p{N}_][\p{L}\p{N}_ -]{0,63}$/u, "expected up to 64 letters, digits, spaces, _ and -")
-    .optional()
-    .meta({
-      placeholder: "name",
-      description: "Keep the private profile of Chromium, Firefox or LibreOffice under this name",
-    }),
+  ...appFlags,
   size: z
     .string()
     .refine(
@@ -112,6 +89,7 @@ const input = z.object({
     repeatable: true,
     description: "A local file or folder to put in the file root first; may be repeated",
   }),
+  allow_exec: z.boolean().default(false).describe("Let `linux apps start` run other programs on the host"),
   overwrite: z.boolean().optional().describe("Let --upload replace what is there"),
 });
 
@@ -133,7 +111,9 @@ export const connect = defineCommand({
       );
     }
     const route = routeFor(flags, call.caller);
-    return describeSession(await call.broker.sessions.open(route, (id) => start(id, route, flags, call)));
+    const session = await call.broker.sessions.open(route, (id) => start(id, route, flags, call));
+    session.allowsExec = flags.allow_exec;
+    return describeSession(session);
   },
 });
 
@@ -183,10 +163,7 @@ function start(
   forbid(flags, desktopFlags, "--mode application");
   const [width = 1280, height = 800] = flags.size?.split(/x/i).map(Number) ?? [];
   const options = {
-    application: flags.application ?? missing("--application"),
-    args: flags.app_args ?? [],
-    env: flags.app_env ?? {},
-    profile: flags.app_profile,
+    ...appRequest(flags.application ?? missing("--application"), flags),
     size: { width, height },
     displayHost: flags.display_host ?? "auto",
     files,

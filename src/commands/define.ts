@@ -1,45 +1,16 @@
 import { z } from "zod";
 import type { Desktop } from "../desktop/desktop.ts";
 import { RdpError } from "../protocol/errors.ts";
-import { type Effect, flagName } from "../protocol/manifest.ts";
-import {
-  type Arguments,
-  type Caller,
-  DEFAULT_TIMEOUT_MS,
-  type Progress,
-  type Question,
-} from "../protocol/messages.ts";
-import type { Admission } from "../session/gate.ts";
-import type { SessionRegistry } from "../session/registry.ts";
+import type { Effect } from "../protocol/manifest.ts";
+import { type Arguments, DEFAULT_TIMEOUT_MS } from "../protocol/messages.ts";
+import type { Admission } from "../session/admission.ts";
 import type { Session } from "../session/session.ts";
+import type { Call } from "./call.ts";
 import { sessionId } from "./fields.ts";
+import { expectOutcome, outcomeFields, outcomeFlags } from "./outcome.ts";
+import { refusal } from "./refusal.ts";
 
-export interface Broker {
-  readonly version: string;
-  /** The private folder of its socket. */
-  readonly runtimeFolder: string;
-  readonly sessions: SessionRegistry;
-  /** Takes no more clients, cancels the other calls, and exits once this one has its reply. */
-  stop(except: Call): Promise<void>;
-}
-
-/** One request, as its handler sees it. */
-export interface Call {
-  readonly broker: Broker;
-  readonly caller: Caller;
-  /** Carries the time-out, and the cancellation when a client asks for it or goes away. */
-  readonly signal: AbortSignal;
-  /** Starts the time-out. */
-  limit(ms: number): void;
-  progress(progress: Progress): void;
-  emit(event: Record<string, unknown>): void;
-  /** Resolves to null if the client has nobody to ask. */
-  ask(question: Question): Promise<string | null>;
-  /** Sends bytes along with the reply. */
-  attach(bytes: Buffer): void;
-}
-
-export type InputContext = Admission & { call: Call };
+export type InputContext = Admission & { call: Call; session: Session };
 
 /** What a handler is given, by its effect. The guards of that effect have been applied. */
 interface Contexts {
@@ -83,6 +54,10 @@ const common = z.object({
     .string()
     .optional()
     .meta({ placeholder: "token", description: "The observation of the screenshot that this is based on" }),
+  allow_changed: z
+    .boolean()
+    .default(false)
+    .describe("Act even if the pixels have changed since that screenshot"),
   timeout_ms: z
     .int()
     .min(1)
@@ -94,18 +69,21 @@ const common = z.object({
 export function defineCommand<E extends Effect, Input extends z.ZodObject, Output extends z.ZodObject>(
   definition: Definition<E, Input, Output>,
 ): Command {
-  const { name, summary, example, effect, output } = definition;
+  const { name, summary, example, effect } = definition;
+  const output =
+    effect === "input" ? z.object({ ...outcomeFields.shape, ...definition.output.shape }) : definition.output;
   const input = z.strictObject({
     ...(effect !== "admin" && { session: common.shape.session }),
     ...(effect === "input" && { observation: common.shape.observation }),
     ...definition.input.shape,
+    ...(effect === "input" && { allow_changed: common.shape.allow_changed, ...outcomeFlags.shape }),
     timeout_ms: common.shape.timeout_ms,
   });
 
   async function execute(call: Call, given: Arguments): Promise<z.input<Output>> {
     const parsed = input.safeParse(given);
     if (!parsed.success) throw refusal(name, parsed.error.issues, given);
-    const args = parsed.data as z.output<Input> & z.output<typeof common>;
+    const args = parsed.data as z.output<Input> & z.output<typeof common> & z.output<typeof outcomeFlags>;
     const run = async (context: Contexts[Effect]): Promise<z.input<Output>> =>
       definition.run(context as Contexts[E], args);
     const timeoutMs = args.timeout_ms ?? (definition.isOpenEnded?.(args) ? undefined : DEFAULT_TIMEOUT_MS);
@@ -126,15 +104,16 @@ export function defineCommand<E extends Effect, Input extends z.ZodObject, Outpu
           throw error;
         });
     }
-    return gate.input(
-      {
-        summary,
-        token: args.observation,
-        signal: call.signal,
-        releases: (desktop) => definition.releases?.(desktop, args) ?? false,
-      },
-      (admission) => run({ ...admission, call }),
-    );
+    const request = {
+      summary,
+      token: args.observation,
+      allowChanged: args.allow_changed,
+      signal: call.signal,
+      releases: (desktop: Desktop) => definition.releases?.(desktop, args) ?? false,
+    };
+    const outcome = await expectOutcome(call, session, args);
+    const sent = await gate.input(request, (admission) => run({ ...admission, call, session }));
+    return { ...sent.result, ...(await outcome(sent)) };
   }
 
   // The gate says what became of the input that it saw, and nothing else can have been sent.
@@ -151,27 +130,4 @@ export function defineCommand<E extends Effect, Input extends z.ZodObject, Outpu
     output,
     execute: (call, args) => execute(call, args).catch(unsent),
   };
-}
-
-function refusal(command: string, issues: z.core.$ZodIssue[], given: Arguments): RdpError {
-  const sentences = issues.slice(0, 5).map((issue) => {
-    if (issue.code === "unrecognized_keys")
-      return `\`${command}\` has no ${issue.keys.map(flagName).join(" or ")}.`;
-    const [field, ...inside] = issue.path.map(String);
-    const flag = flagName(field ?? "");
-    if (given[field ?? ""] === undefined) return `${flag} is required.`;
-    const message =
-      issue.code === "invalid_key" ? (issue.issues[0]?.message ?? issue.message) : issue.message;
-    return `${flag}${inside.map((step) => `[${step}]`).join("")}: ${message.replace(/^Invalid (input|option): /, "")}.`;
-  });
-  const isLimit = issues.some(
-    (issue) =>
-      (issue.code === "custom" && issue.params?.limit) ||
-      (issue.code === "too_big" && issue.origin !== "number" && issue.origin !== "int"),
-  );
-  return new RdpError(
-    isLimit ? "limit_exceeded" : "usage",
-    sentences.join(" "),
-    `See \`rdp-cli ${command} --help\`.`,
-  );
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Box } from "../desktop/geometry.ts";
 import { MAX_TEXT_BYTES } from "../protocol/messages.ts";
 
 declare module "zod" {
@@ -49,3 +50,17 @@ export const text = z
 export const box = z.object({ x: z.int(), y: z.int(), width: z.int(), height: z.int() });
 
 export const dispatched = z.object({ dispatched: z.literal(true).describe("The input reached the desktop") });
+
+export const region = z
+  .string()
+  .regex(
+    /^ *\d+ *, *\d+ *(, *0*[1-9]\d* *){2}$/,
+    "expected X,Y,WIDTH,HEIGHT, with a width and height above 0",
+  )
+  .transform((given): Box => {
+    const [x = 0, y = 0, width = 0, height = 0] = given.split(",").map(Number);
+    return { x, y, width, height };
+  })
+  .meta({ placeholder: "X,Y,W,H" });
+
+export const token = z.string().max(100).meta({ placeholder: "token" });

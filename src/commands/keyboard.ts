@@ -17,10 +17,11 @@ const typed = dispatched.extend({
 });
 
 async function typeText(
-  { call, desktop, dispatch }: InputContext,
+  { call, desktop, dispatch, aim }: InputContext,
   value: string,
 ): Promise<z.input<typeof typed>> {
   const keysyms = keysymsOfText(value);
+  aim("text");
   let sent = 0;
   try {
     const confirmed = await desktop.type(keysyms, dispatch, (count) => {
@@ -98,6 +99,7 @@ export const linuxText = defineCommand({
   narrate: (args) => `${args.method === "keys" ? "Type" : "Paste"} ${lengthOf(args.text)}`,
   async run(context, args) {
     if (args.method === "keys") return typeText(context, args.text);
+    context.aim("text");
     const delivered = await context.desktop.paste(args.text, context.dispatch);
     return { dispatched: true, characters: [...args.text].length, delivered } as const;
   },

@@ -5,16 +5,19 @@ import { clicks, dragging, holding, scrolling } from "../desktop/gestures.ts";
 import { isModifier, parseChord } from "../desktop/keysyms.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { toScreen } from "../screen/view.ts";
+import { DEFAULT_HOLD_MS } from "../session/button-hold.ts";
 import { defineCommand, type InputContext } from "./define.ts";
 import { dispatched } from "./fields.ts";
 
 const MAX_WHEEL_STEPS = 1000;
+const MAX_HOLD_MS = 600_000;
+const BUTTONS = ["left", "middle", "right"] as const;
 
 const target = z.object({
   x: z.number().describe("Pixels from the left of the observation's image"),
   y: z.number().describe("Pixels from its top"),
 });
-const button = z.enum(["left", "middle", "right"]).default("left").describe("The mouse button");
+const button = z.enum(BUTTONS).default("left").describe("The mouse button");
 const modifiers = z
   .string()
   .max(100)
@@ -24,7 +27,9 @@ const wheelSteps = z.int().min(-MAX_WHEEL_STEPS).max(MAX_WHEEL_STEPS).default(0)
 
 function locate({ view, aim }: InputContext, point: Point): Point {
   if (!view) throw new Error("Only a release is let through without a view.");
-  return aim(toScreen(view, point));
+  const target = toScreen(view, point);
+  aim(target);
+  return target;
 }
 
 async function perform(
@@ -76,10 +81,25 @@ export const mouseDown = defineCommand({
   summary: "Press a button at a point, and hold it",
   example: "rdp-cli mouse down --session s_7k2m9q --observation o_4fj8c2xa --x 400 --y 300",
   effect: "input",
-  input: target.partial().extend({ button }),
+  input: target.partial().extend({
+    button,
+    hold_ms: z
+      .int()
+      .min(1)
+      .max(MAX_HOLD_MS)
+      .default(DEFAULT_HOLD_MS)
+      .meta({ placeholder: "ms", description: "Let go after this long without further input" }),
+  }),
   output: dispatched,
-  run: (context, args) =>
-    perform(context, [...moveIfAsked(context, args), { type: "button", button: args.button, down: true }]),
+  async run(context, args) {
+    const actions: Action[] = [
+      ...moveIfAsked(context, args),
+      { type: "button", button: args.button, down: true },
+    ];
+    const sent = await perform(context, actions);
+    context.session.gate.hold.begin(args.hold_ms);
+    return sent;
+  },
 });
 
 export const mouseUp = defineCommand({
@@ -90,16 +110,25 @@ export const mouseUp = defineCommand({
   input: target.partial().extend({ button }),
   output: dispatched,
   releases: (desktop, args) => desktop.isHeld(args.button),
-  run: (context, args) =>
-    perform(context, [...moveIfAsked(context, args), { type: "button", button: args.button, down: false }]),
+  async run(context, args) {
+    const { desktop, session } = context;
+    session.gate.hold.checkNotExpired();
+    const sent = await perform(context, [
+      ...moveIfAsked(context, args),
+      { type: "button", button: args.button, down: false },
+    ]);
+    if (!BUTTONS.some((other) => desktop.isHeld(other))) session.gate.hold.end();
+    return sent;
+  },
 });
 
-function moveIfAsked({ view, aim }: InputContext, { x, y }: Partial<Point>): Action[] {
+function moveIfAsked(context: InputContext, { x, y }: Partial<Point>): Action[] {
   if ((x === undefined) !== (y === undefined))
     throw new RdpError("usage", "--x and --y go together.", "Give both, or neither.");
-  return x === undefined || y === undefined || !view
+  context.aim("pointer");
+  return x === undefined || y === undefined || !context.view
     ? []
-    : [{ type: "move", to: aim(toScreen(view, { x, y })) }];
+    : [{ type: "move", to: locate(context, { x, y }) }];
 }
 
 export const drag = defineCommand({

@@ -1,22 +1,10 @@
-import { resolve } from "node:path";
 import { z } from "zod";
-import type { Box } from "../desktop/geometry.ts";
-import { encodeView } from "../screen/encode.ts";
-import { writeImage } from "../screen/image-file.ts";
-import { scaleOf, viewOf } from "../screen/view.ts";
+import { changedRegions } from "../screen/difference.ts";
+import { sceneOf } from "../screen/scene.ts";
+import { toImage, viewOf } from "../screen/view.ts";
 import { defineCommand } from "./define.ts";
-import { box, path } from "./fields.ts";
-
-const region = z
-  .string()
-  .regex(
-    /^ *\d+ *, *\d+ *(, *0*[1-9]\d* *){2}$/,
-    "expected X,Y,WIDTH,HEIGHT, with a width and height above 0",
-  )
-  .transform((text): Box => {
-    const [x = 0, y = 0, width = 0, height = 0] = text.split(",").map(Number);
-    return { x, y, width, height };
-  });
+import { box, path, region, token } from "./fields.ts";
+import { imageFields, showImage } from "./image.ts";
 
 export const screenshot = defineCommand({
   name: "screenshot",
@@ -25,49 +13,38 @@ export const screenshot = defineCommand({
   effect: "observe",
   input: z.object({
     out: path.optional().describe("The file to write or replace (default: a temporary one)"),
-    region: region
-      .optional()
-      .meta({ placeholder: "X,Y,W,H", description: "Only this part, in screen pixels" }),
+    region: region.optional().describe("Only this part, in screen pixels"),
     max_width: z.int().min(1).optional().describe("Scale a wider image down to this width"),
     format: z
       .enum(["png", "jpeg"])
       .optional()
       .describe("The image's format (default: by the name in --out, or png)"),
+    since: token.optional().describe("Also say what has changed since this observation"),
     inline: z
       .boolean()
       .default(false)
       .meta({ cli: false, description: "Send the image with the reply, in place of a temporary file" }),
   }),
-  output: z.object({
-    path: z.string().nullable(),
-    format: z.enum(["png", "jpeg"]),
-    width: z.int(),
-    height: z.int(),
-    observation: z.string().describe("Good for one input, whose coordinates are in this image's pixels"),
-    region: box.describe("What the image shows, in screen pixels"),
-    scale: z.number().describe("Image pixels for each screen pixel"),
+  output: imageFields.extend({
+    changed: z.boolean().optional().describe("With --since: whether anything but a caret differs"),
+    regions: z.array(box).optional().describe("With --since: where, in this image's pixels"),
   }),
   async run({ call, session }, args) {
-    const format = args.format ?? (/\.jpe?g$/i.test(args.out ?? "") ? "jpeg" : "png");
-    const { frame, observation } = await session.observe(
-      (screen) => viewOf(screen, args.region, args.max_width),
-      call.signal,
+    const { gate } = session;
+    const earlier = args.since === undefined ? undefined : gate.observations.recall(args.since);
+    const observation = await session.look(call.signal, (link, signal) =>
+      gate.observe(
+        link,
+        () => sceneOf(link, signal),
+        ({ frame }) => viewOf(frame, args.region, args.max_width),
+      ),
     );
-    const { token, view } = observation;
-    const image = await encodeView(frame, view, format);
-
-    let file = args.out ? resolve(call.caller.cwd, args.out) : null;
-    if (args.inline) call.attach(image);
-    else file ??= await session.images.reserve(`${token}.${format}`);
-    if (file) await writeImage(file, image, call.caller.umask);
-    return {
-      path: file,
-      format,
-      width: view.width,
-      height: view.height,
-      observation: token,
-      region: view.region,
-      scale: scaleOf(view),
-    };
+    const shown = await showImage(call, session, observation, args);
+    if (!earlier) return shown;
+    const { scene, view } = observation;
+    const regions = changedRegions(earlier.scene.frame, scene.frame, view.region).map((changed) =>
+      toImage(view, changed),
+    );
+    return { ...shown, changed: regions.length > 0, regions };
   },
 });

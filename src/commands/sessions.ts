@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { isPrivate } from "../session/control-state.ts";
 import type { Session } from "../session/session.ts";
+import { controlOutcome } from "./control-outcome.ts";
 import { defineCommand } from "./define.ts";
 import { sessionId } from "./fields.ts";
 
@@ -8,7 +9,7 @@ export const sessionStatus = z.object({
   session: z.string().describe("The session's id"),
   state: z.enum(["connected", "reconnecting", "ended"]),
   reason: z.string().nullable().describe("Why it is not connected"),
-  control: z.enum(["agent", "paused", "human"]).describe("Who may send input"),
+  control: controlOutcome.shape.control,
   private: z.boolean().describe("Whether a person has hidden the screen and the clipboard"),
   handoff: z.string().nullable().describe("The message of a handoff that nobody has answered"),
   protocol: z.enum(["x11"]),
@@ -44,7 +45,7 @@ export function describeSession({
   handoff,
 }: Session): z.input<typeof sessionStatus> {
   const { facts, app } = target;
-  const { capabilities, windows } = lastLink.desktop;
+  const { capabilities } = lastLink.desktop;
   const { width, height } = lastLink.mirror.latest;
   return {
     session: id,
@@ -75,7 +76,7 @@ export function describeSession({
       exact_sync: capabilities.exactSync,
       acknowledge: capabilities.acknowledge,
       clipboard: capabilities.clipboard,
-      manages_windows: windows !== undefined,
+      manages_windows: capabilities.managesWindows,
     },
   };
 }

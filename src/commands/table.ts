@@ -1,3 +1,4 @@
+import { appsList, appsStart, appsStop } from "./apps.ts";
 import { brokerStatus, brokerStop } from "./broker.ts";
 import { clipboardGet, clipboardSet } from "./clipboard.ts";
 import { connect } from "./connect.ts";
@@ -14,6 +15,7 @@ import { filesCancel, filesDownload, filesResume, filesStatus, filesUpload } fro
 import { handoff, viewerRevoke, watch } from "./viewer.ts";
 
 import { wait } from "./wait.ts";
+import { windowsClose, windowsFocus, windowsList, windowsMove } from "./windows.ts";
 
 /** Every command, in the order of the help and of the reference. */
 export const COMMANDS: Command[] = [
@@ -35,6 +37,13 @@ export const COMMANDS: Command[] = [
   key,
   type,
   linuxText,
+  windowsList,
+  windowsFocus,
+  windowsMove,
+  windowsClose,
+  appsList,
+  appsStart,
+  appsStop,
   clipboardGet,
   clipboardSet,
   filesList,

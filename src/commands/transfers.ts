@@ -3,7 +3,8 @@ import { z } from "zod";
 import { failure, TRANSFER_STATES, type TransferRecord } from "../files/records.ts";
 import type { Transfer } from "../files/transfer.ts";
 import { callerPath } from "../protocol/caller-paths.ts";
-import { type Call, defineCommand } from "./define.ts";
+import type { Call } from "./call.ts";
+import { defineCommand } from "./define.ts";
 import { overwrite, path, rootPath } from "./fields.ts";
 
 const transferId = z.string().meta({ placeholder: "id", description: "The transfer" });

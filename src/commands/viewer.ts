@@ -6,7 +6,7 @@ import { type Address, LOOPBACK } from "../viewer/address.ts";
 import { DEFAULT_LIFETIME_MS } from "../viewer/passes.ts";
 import { BY_VIEWER, type Reach, summon } from "../viewer/summon.ts";
 import { Viewer } from "../viewer/viewer.ts";
-import { controlNow, controlOutcome, controlReturned } from "./control.ts";
+import { controlNow, controlOutcome, controlReturned } from "./control-outcome.ts";
 import { defineCommand } from "./define.ts";
 import { path, sessionId } from "./fields.ts";
 

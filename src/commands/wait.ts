@@ -1,25 +1,48 @@
-import { z } from "zod";
-import { controlOutcome, controlReturned } from "./control.ts";
+import { callerPath } from "../protocol/caller-paths.ts";
+import { RdpError } from "../protocol/errors.ts";
+import { checkImagePath } from "../screen/image-file.ts";
+import { conditionFields, conditionList, matchFields, withSince } from "./conditions.ts";
 import { defineCommand } from "./define.ts";
+import { path } from "./fields.ts";
+import { imageFields } from "./image.ts";
+import { showSettled } from "./outcome.ts";
+import { prepareWait } from "./waiting.ts";
 
 export const wait = defineCommand({
   name: "wait",
-  summary: "Wait until a condition holds",
-  example: "rdp-cli wait --session s_7k2m9q --condition control --timeout-ms 600000",
+  summary: "Wait until a condition holds, or the first of several",
+  example: "rdp-cli wait --session s_7k2m9q --condition window --title 'Save As'",
   effect: "observe",
-  input: z.object({
-    condition: z
-      .enum(["control"])
-      .describe("`control`: a person has answered the handoff or, with none open, the agent has control"),
+  input: conditionFields.partial({ condition: true }).extend({
+    any: conditionList
+      .optional()
+      .describe(
+        `Several conditions, such as '[{"condition":"file","path":"*.pdf"},{"condition":"window","title":"Error"}]'`,
+      ),
+    out: path.optional().describe("Then save the screen here, and get an observation"),
   }),
-  output: z.object({
-    elapsed_ms: z.int(),
-    matched: z.string().describe("The condition that came true"),
-    ...controlOutcome.shape,
-  }),
-  async run({ call, session }, { condition }) {
-    const start = performance.now();
-    const outcome = await controlReturned(session, call.signal);
-    return { elapsed_ms: Math.round(performance.now() - start), matched: condition, ...outcome };
+  output: matchFields.extend(imageFields.partial().shape),
+  async run({ call, session }, { any, out, condition, since, ...details }) {
+    const stray = any && Object.keys(conditionFields.shape).some((name) => name in details);
+    if (stray || Boolean(condition) === Boolean(any)) {
+      throw new RdpError(
+        "usage",
+        "`wait` takes either --condition with its flags, or --any.",
+        "See `rdp-cli wait --help`.",
+      );
+    }
+    if (out) await checkImagePath(callerPath(call.caller, out));
+    const earlier = since === undefined ? undefined : session.gate.observations.recall(since);
+    const conditions = condition
+      ? [{ ...details, condition, since }]
+      : (any ?? []).map((each) => withSince(each, since));
+    const match = await (await prepareWait(session, conditions, call.signal))(undefined, call.signal);
+    if (!out) return match;
+    const {
+      changed: _,
+      settled: __,
+      ...image
+    } = await showSettled(call, session, { out, before: undefined, view: earlier?.view, isAwaited: true });
+    return { ...match, ...image };
   },
 });

@@ -9,8 +9,11 @@ export interface Desktop {
   readonly pixels: PixelSource;
   readonly cursor: CursorSource;
   readonly privacy: PrivacyMark;
-  /** Only where rdp-cli manages the windows itself. */
-  readonly windows?: ManagedWindows;
+  /** Only where the protocol knows of windows. */
+  readonly windows?: Windows;
+
+  /** What pixels do not show: who has the focus, and which window lies where. */
+  survey(signal: AbortSignal): Promise<Layout>;
 
   /** Resolves when the desktop has taken the actions. If it fails, nothing that it pressed stays down. */
   perform(actions: Action[], dispatch: Dispatch): Promise<void>;
@@ -18,8 +21,11 @@ export interface Desktop {
   type(keysyms: number[], dispatch: Dispatch, onSent: (count: number) => void): Promise<boolean>;
   /** Puts text on the clipboard and has the focused app fetch it. */
   paste(text: string, dispatch: Dispatch): Promise<true | "unknown">;
-  /** Waits until the focused app has taken all earlier input. Resolves to false if it has no way to say so. */
-  acknowledge(signal: AbortSignal): Promise<boolean>;
+  /**
+   * Waits until the app that has the focus, or had it in `layout`, has taken all earlier input. Resolves to
+   * false if it has no way to say so.
+   */
+  acknowledge(signal: AbortSignal, layout?: Layout): Promise<boolean>;
   isHeld(button: Button): boolean;
   /** Lets go of every key and button that rdp-cli holds. */
   release(): Promise<void>;
@@ -27,11 +33,16 @@ export interface Desktop {
   /** Undefined if the clipboard holds no text. */
   readClipboard(signal: AbortSignal): Promise<string | undefined>;
   writeClipboard(text: string, signal: AbortSignal): Promise<void>;
+  /** A PNG or a JPEG; undefined if the clipboard holds no image. */
+  readClipboardImage(signal: AbortSignal): Promise<Buffer | undefined>;
+  writeClipboardImage(png: Buffer, signal: AbortSignal): Promise<void>;
   /** Tells of each change of the clipboard from when it resolves, to the way to stop. */
   followCopies(listener: () => void): Promise<() => void>;
 
   close(): Promise<void>;
 }
+
+export const MAX_IMAGE_BYTES = 64 * 1024 * 1024;
 
 export interface Capabilities {
   /** Whether `sync` is sure to give pixels no older than the call. */
@@ -39,6 +50,8 @@ export interface Capabilities {
   /** Whether apps can confirm that they have taken input. */
   acknowledge: boolean;
   clipboard: boolean;
+  /** Whether rdp-cli is the window manager. */
+  managesWindows: boolean;
 }
 
 export interface PixelSource {
@@ -53,7 +66,8 @@ export interface PixelWatcher {
   resized(size: Size): void;
   /** Something was drawn since the last `sync`, though perhaps the same pixels again. */
   damaged(): void;
-  painted(patches: Patch[]): void;
+  /** Whatever is drawn after `asOf`, a `performance.now()`, will be reported as damage. */
+  painted(patches: Patch[], asOf: number): void;
 }
 
 export interface Patch {
@@ -100,24 +114,52 @@ export type Action =
 /** How one input command's progress gets back to the gate, which must say truly whether anything was sent. */
 export interface Dispatch {
   readonly signal: AbortSignal;
+  /** Awaited last of all before the input, and before each further piece. It rejects if the screen has changed. */
+  check?(): Promise<void>;
   /** Called just before each write of input. It throws if that input must not go. */
   sending(): void;
   /** Called when the desktop has confirmed a write. */
   arrived(): void;
 }
 
-export interface AppWindow {
-  readonly id: number;
-  readonly kind: "main" | "dialog" | "splash";
-  readonly box: Box;
-  /** The window that this one is a dialog of. */
-  readonly parent?: number;
+export interface Layout {
+  pointer: Point;
+  /** `window` is the app's own, and `surface` the one that holds it. */
+  focus: { window: number; surface: number; isModal: boolean } | undefined;
+  /** Bottom first. */
+  surfaces: Surface[];
 }
 
-export interface ManagedWindows {
-  /** The windows on the screen, bottom first. */
-  list(): AppWindow[];
+/** Anything that lies on the screen by itself: a window with its frame, a menu, a notification. */
+export interface Surface {
+  id: number;
+  box: Box;
+  /** It follows the pointer about, and is no part of what it covers. */
+  isTooltip: boolean;
+}
+
+export interface AppWindow {
+  readonly id: number;
+  readonly title: string;
+  readonly className: string;
+  readonly kind: "main" | "dialog" | "splash";
+  readonly box: Box;
+  /** False if it is minimized or on another workspace. */
+  readonly isVisible: boolean;
+  /** The window that this one is a dialog of. */
+  readonly parent: number | undefined;
+  /** Its process on the app's machine, if that is known. */
+  readonly pid: number | undefined;
+}
+
+export interface Windows {
+  /** Bottom first. */
+  list(): Promise<AppWindow[]>;
+  /** The last list, which is read again whenever a window comes, goes or is renamed. */
+  readonly latest: AppWindow[];
   readonly changes: Changes;
+  askToFocus(id: number): void;
+  askToPlace(id: number, box: Box): void;
   /** Does what a window's close button does. False if the window takes no such request. */
   askToClose(id: number): Promise<boolean>;
 }

@@ -62,7 +62,11 @@ export function isCharacter(keysym: number): boolean {
 }
 
 export function isModifier(keysym: number): boolean {
-  return (keysym >= KEY.shift && keysym <= 0xffee) || keysym === 0xfe03;
+  // Shift to Hyper, but for Caps Lock and Shift Lock in their midst; and AltGr.
+  return (
+    (keysym >= KEY.shift && keysym <= 0xffee && keysym !== KEY.capsLock && keysym !== 0xffe6) ||
+    keysym === 0xfe03
+  );
 }
 
 /** The keys that type `text`. Every way to end a line is one Enter. */

@@ -11,13 +11,19 @@ export interface Change {
 }
 
 const CELL = 8;
+const MAX_REGIONS = 50;
 /** How many cells away a change still belongs to the same thing. Words lie further apart than lines. */
 const REACH = { x: 2, y: 1 };
 const CARET = { minHeight: 8, maxHeight: 64, barWidth: 3 };
 
 /** Where two frames differ, within `region` and outside `ignored`. */
-export function changesBetween(before: Frame, after: Frame, region: Box = wholeOf(after), ignored: Box[] = []): Change[] {
-  if (!sameSize(before, after)) return [{ box: wholeOf(after), pixels: area(after), contrast: 255 }];
+export function changesBetween(
+  before: Frame,
+  after: Frame,
+  region: Box = wholeOf(after),
+  ignored: Box[] = [],
+): Change[] {
+  if (!sameSize(before, after)) return [{ box: region, pixels: area(region), contrast: 255 }];
   const columns = Math.ceil(after.width / CELL) + REACH.x;
   const cells = changedCells(before, after, region, columns);
   for (const [key, { box }] of cells) if (ignored.some((mask) => intersection(mask, box))) cells.delete(key);
@@ -47,26 +53,42 @@ export function changesBetween(before: Frame, after: Frame, region: Box = wholeO
 /** Whether it has the shape of a text caret going on or off: a thin bar, or a terminal's block. */
 export function isCaret({ box, pixels }: Change): boolean {
   if (box.height < CARET.minHeight || box.height > CARET.maxHeight || pixels < area(box) * 0.6) return false;
-  return box.width <= CARET.barWidth || (box.width <= box.height * 0.65 && box.width <= 20 && pixels >= area(box) * 0.95);
+  return (
+    box.width <= CARET.barWidth ||
+    (box.width <= box.height * 0.65 && box.width <= 20 && pixels >= area(box) * 0.95)
+  );
 }
 
 /** The changes that someone would point out. One caret has blinked; two mean that it has moved. */
-export function noticeableChanges(before: Frame, after: Frame, region?: Box): Change[] {
+function noticeableChanges(before: Frame, after: Frame, region?: Box): Change[] {
   const changes = changesBetween(before, after, region);
   return changes.length === 1 && changes.every(isCaret) ? [] : changes;
+}
+
+/** The boxes of the noticeable changes, or one around them all if they are many. */
+export function changedRegions(before: Frame, after: Frame, region?: Box): Box[] {
+  const boxes = noticeableChanges(before, after, region).map(({ box }) => box);
+  return boxes.length > MAX_REGIONS ? [boxes.reduce(union)] : boxes;
 }
 
 /** Whether there is any noticeable change. It is quick however much has changed. */
 export function looksDifferent(before: Frame, after: Frame, region?: Box): boolean {
   if (before === after) return false;
-  const differing = after.bands.filter((band, index) => band !== before.bands[index] && !before.bands[index]?.equals(band));
+  const differing = after.bands.filter(
+    (band, index) => band !== before.bands[index] && !before.bands[index]?.equals(band),
+  );
   if (!region && differing.length > CARET.maxHeight / BAND_ROWS + 1) return true;
   return noticeableChanges(before, after, region).length > 0;
 }
 
 function changedCells(before: Frame, after: Frame, region: Box, columns: number): Map<number, Change> {
   const cells = new Map<number, Change>();
-  const { x: left, y: top, width, height } = intersection(region, wholeOf(after)) ?? { x: 0, y: 0, width: 0, height: 0 };
+  const {
+    x: left,
+    y: top,
+    width,
+    height,
+  } = intersection(region, wholeOf(after)) ?? { x: 0, y: 0, width: 0, height: 0 };
   for (let y = top; y < top + height; y++) {
     const index = Math.floor(y / BAND_ROWS);
     const [old, now] = [before.bands[index] as Buffer, after.bands[index] as Buffer];

@@ -1,5 +1,5 @@
 import { constants } from "node:fs";
-import { type FileHandle, open } from "node:fs/promises";
+import { access, type FileHandle, open, stat } from "node:fs/promises";
 import { dirname } from "node:path";
 import { messageOf, RdpError, systemCode } from "../protocol/errors.ts";
 
@@ -9,8 +9,7 @@ const { O_WRONLY, O_CREAT, O_EXCL, O_NONBLOCK } = constants;
 export async function writeImage(path: string, image: Buffer, umask: number): Promise<void> {
   let file: FileHandle | undefined;
   try {
-    // In the broker, /dev/stdout and /dev/fd/3 are not the caller's.
-    if (/^\/(dev\/(std|fd\/)|proc\/)/.test(path)) throw notAFile(path);
+    refuseDescriptor(path);
     file = await open(path, O_WRONLY | O_NONBLOCK).catch(async (error) => {
       if (systemCode(error) !== "ENOENT") throw error;
       const created = await open(path, O_WRONLY | O_CREAT | O_EXCL);
@@ -26,6 +25,25 @@ export async function writeImage(path: string, image: Buffer, umask: number): Pr
   } finally {
     await file?.close();
   }
+}
+
+/** Finds the usual reasons why `writeImage` would fail, while it is still time to send no input. */
+export async function checkImagePath(path: string): Promise<void> {
+  try {
+    refuseDescriptor(path);
+    const found = await stat(path).catch((error) =>
+      systemCode(error) === "ENOENT" ? undefined : Promise.reject(error),
+    );
+    if (found && !found.isFile()) throw notAFile(path);
+    await access(found ? path : dirname(path), constants.W_OK);
+  } catch (error) {
+    throw error instanceof RdpError ? error : explain(error, path);
+  }
+}
+
+/** In the broker, /dev/stdout and /dev/fd/3 are not the caller's. */
+function refuseDescriptor(path: string): void {
+  if (/^\/(dev\/(std|fd\/)|proc\/)/.test(path)) throw notAFile(path);
 }
 
 function notAFile(path: string): RdpError {

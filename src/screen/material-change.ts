@@ -10,7 +10,7 @@ export interface Comparison {
   /** Where the pointer is and has lately been. Only there can something light up or go dark. */
   pointers: Point[];
   tooltips: Box[];
-  /** Whether keys were sent so shortly before that their echo may be missing from `before`. */
+  /** Whether text was entered so shortly before that its echo may be missing from `before`. */
   afterTyping: boolean;
 }
 
@@ -45,14 +45,24 @@ export function changeAtTarget(comparison: Comparison, target: Point): Box | und
 }
 
 /** The change, if any, that is large enough for keys to `window` to mean something else now. */
-export function changeInWindow({ before, after, tooltips }: Comparison, window: Box): Box | undefined {
-  const changes = changesBetween(before, after, window, tooltips).toSorted((a, b) => area(b.box) - area(a.box));
-  if (changes.reduce((sum, { box }) => sum + area(box), 0) >= area(window) * LARGE_SHARE && changes.some(({ box }) => box.height > CONTROL_HEIGHT / 2)) {
-    return changes[0]?.box;
-  }
+export function changeInWindow(
+  { before, after, tooltips, afterTyping }: Comparison,
+  window: Box,
+): Box | undefined {
+  const changes = changesBetween(before, after, window, tooltips).sort((a, b) => area(b.box) - area(a.box));
+  // The echo of long text scrolls the whole view, but like all text it leaves most of the background alone.
+  const counted = afterTyping ? changes.filter(isFilled) : changes;
+  const isLarge = counted.reduce((sum, { box }) => sum + area(box), 0) >= area(window) * LARGE_SHARE;
+  if (isLarge && counted.some(({ box }) => box.height > CONTROL_HEIGHT / 2)) return counted[0]?.box;
+
   return changes.find((change) => {
     const { box } = change;
-    if (area(box) < area(window) * PANEL_SHARE || box.height <= LINE_HEIGHT || isOutline(before, after, change)) return false;
+    if (
+      area(box) < area(window) * PANEL_SHARE ||
+      box.height <= LINE_HEIGHT ||
+      isOutline(before, after, change)
+    )
+      return false;
     // Echoed text has no long straight edges, but a dialog has one at the top and one at the bottom.
     const long = changedRuns(before, after, box, FAINT).map((run) => run >= Math.max(120, box.width / 2));
     return long.lastIndexOf(true) - long.indexOf(true) > LINE_HEIGHT;
@@ -69,7 +79,8 @@ function isCosmetic({ before, after, pointers, afterTyping }: Comparison, change
   const hasRim = box.height >= 16 && changedRuns(before, after, box, 1).some((run) => run >= 16);
   const inside = hasRim ? grown(box, -6, -3) : box;
   if (strokesOnlyIn(before, after, inside, STROKES) >= STROKES) return false;
-  if (strokesOnlyIn(after, before, inside, STROKES) >= STROKES) return afterTyping && box.height <= LINE_HEIGHT && !isFilled(change);
+  if (strokesOnlyIn(after, before, inside, STROKES) >= STROKES)
+    return afterTyping && box.height <= LINE_HEIGHT && !isFilled(change);
   return pointers.some((pointer) => covers(grown(box, NEAR.y), pointer));
 }
 
@@ -87,7 +98,12 @@ function isFilled({ box, pixels }: Change): boolean {
 /** Whether the columns of `box` have changed in several lines, or over a long stretch, around the target's row. */
 function isInChangedList({ before, after }: Comparison, box: Box, target: Point): boolean {
   if (box.height > CONTROL_HEIGHT && box.width > 24) return true;
-  const rows = changedRuns(before, after, { ...box, y: target.y - CONTROL_HEIGHT, height: 2 * CONTROL_HEIGHT }, FAINT).map(Boolean);
+  const rows = changedRuns(
+    before,
+    after,
+    { ...box, y: target.y - CONTROL_HEIGHT, height: 2 * CONTROL_HEIGHT },
+    FAINT,
+  ).map(Boolean);
   const lines = rows.filter((changed, index) => changed && !rows[index - 1]).length;
   return lines >= 3 && rows.lastIndexOf(true) - rows.indexOf(true) > 2 * LINE_HEIGHT;
 }
@@ -96,7 +112,8 @@ function isInChangedList({ before, after }: Comparison, box: Box, target: Point)
 function repeatsDownwards(frame: Frame, box: Box): boolean {
   const core = grown(box, -NEAR.x / 2, -NEAR.y / 2);
   for (let shift = 10; shift <= CONTROL_HEIGHT; shift++) {
-    if ([shift, -shift].some((rows) => strokesOnlyIn(frame, frame, core, STROKES, rows) < STROKES)) return true;
+    if ([shift, -shift].some((rows) => strokesOnlyIn(frame, frame, core, STROKES, rows) < STROKES))
+      return true;
   }
   return false;
 }

@@ -16,6 +16,9 @@ export class Mirror {
   readonly changes = new Changes();
   readonly #source: PixelSource;
   #frame = blackFrame({ width: 0, height: 0 });
+  readonly #stirs = new Changes();
+  #changedAt = 0;
+  #fetches = 0;
   #resizes = 0;
   #attentiveUntil = 0;
   #watchers = 0;
@@ -27,13 +30,14 @@ export class Mirror {
     source.watch({
       resized: (size) => {
         this.#resizes++;
-        this.#show(blackFrame(size));
+        this.#show(blackFrame(size), performance.now());
       },
       damaged: () => {
         this.#damaged = true;
         this.#follow();
+        this.#stirs.notify();
       },
-      painted: (patches) => this.#show(paint(this.#frame, patches)),
+      painted: (patches, asOf) => this.#show(paint(this.#frame, patches), asOf),
     });
   }
 
@@ -49,10 +53,20 @@ export class Mirror {
 
   /** The screen as it was at some moment after this call. */
   async current(signal: AbortSignal): Promise<Frame> {
-    this.#damaged = false;
+    const fetched = this.#fetch();
     this.attend();
-    await abortable(this.#source.sync(), signal);
+    await abortable(fetched, signal);
     return this.#frame;
+  }
+
+  /** The latest moment, as a `performance.now()`, at which the last change to `latest` can have been heard of. */
+  get changedAt(): number {
+    return this.#changedAt;
+  }
+
+  /** Waits for a sign that the screen may no longer look like `seen`. False if none has come within `ms`. */
+  stirred(seen: Frame, signal: AbortSignal, ms?: number): Promise<boolean> {
+    return this.#stirs.until(() => this.#damaged || this.#fetches > 0 || this.#frame !== seen, signal, ms);
   }
 
   /** Fetches changes as they come for a while, so that the next `current` finds them already here. */
@@ -75,9 +89,8 @@ export class Mirror {
       while (this.#damaged && (this.#watchers > 0 || performance.now() < this.#attentiveUntil)) {
         await pause(this.#watchers > 0 ? WATCHED_GATHER_MS : GATHER_MS);
         if (!this.#damaged) break;
-        this.#damaged = false;
         const start = performance.now();
-        await this.#source.sync();
+        await this.#fetch();
         // On a screen that never rests, this leaves half of the link and of the processor to commands.
         if (this.#damaged) await pause(performance.now() - start);
       }
@@ -88,9 +101,17 @@ export class Mirror {
     }
   }
 
-  #show(frame: Frame): void {
+  #fetch(): Promise<void> {
+    this.#damaged = false;
+    this.#fetches++;
+    return this.#source.sync().finally(() => this.#fetches--);
+  }
+
+  #show(frame: Frame, asOf: number): void {
     if (frame === this.#frame) return;
     this.#frame = frame;
+    this.#changedAt = asOf;
+    this.#stirs.notify();
     this.changes.notify();
   }
 }

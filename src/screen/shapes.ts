@@ -14,8 +14,16 @@ const STRAIGHT = { x: 14, y: 12 };
 /** The step in colour between a pixel of one frame and a pixel of another, or of the same. */
 export function stepBetween(a: Frame, ax: number, ay: number, b: Frame, bx: number, by: number): number {
   if (Math.min(ax, ay, bx, by) < 0 || Math.max(ax, bx) >= a.width || Math.max(ay, by) >= a.height) return 0;
-  const [bandA, bandB] = [a.bands[Math.floor(ay / BAND_ROWS)] as Buffer, b.bands[Math.floor(by / BAND_ROWS)] as Buffer];
-  return contrastOf(bandA, ((ay % BAND_ROWS) * a.width + ax) * 3, bandB, ((by % BAND_ROWS) * b.width + bx) * 3);
+  const [bandA, bandB] = [
+    a.bands[Math.floor(ay / BAND_ROWS)] as Buffer,
+    b.bands[Math.floor(by / BAND_ROWS)] as Buffer,
+  ];
+  return contrastOf(
+    bandA,
+    ((ay % BAND_ROWS) * a.width + ax) * 3,
+    bandB,
+    ((by % BAND_ROWS) * b.width + bx) * 3,
+  );
 }
 
 /**
@@ -23,14 +31,28 @@ export function stepBetween(a: Frame, ax: number, ay: number, b: Frame, bx: numb
  * It stops counting at `enough`.
  */
 export function strokesOnlyIn(shown: Frame, other: Frame, box: Box, enough: number, shift = 0): number {
-  const { x: left, y: top, width, height } = intersection(box, wholeOf(shown)) ?? { ...box, width: 0, height: 0 };
+  const {
+    x: left,
+    y: top,
+    width,
+    height,
+  } = intersection(box, wholeOf(shown)) ?? { ...box, width: 0, height: 0 };
   let count = 0;
-  for (const [dx, dy, straight] of [[1, 0, STRAIGHT.x], [0, 1, STRAIGHT.y]] as const) {
-    const edge = (frame: Frame, x: number, y: number): number => stepBetween(frame, x, y, frame, x + dx, y + dy);
+  for (const [dx, dy, straight] of [
+    [1, 0, STRAIGHT.x],
+    [0, 1, STRAIGHT.y],
+  ] as const) {
+    const edge = (frame: Frame, x: number, y: number): number =>
+      stepBetween(frame, x, y, frame, x + dx, y + dy);
     const isLine = (x: number, y: number): boolean => {
       let length = 1;
       for (const way of [-1, 1]) {
-        for (let far = way; length < straight && edge(shown, x + far * dy, y + far * dx) >= EDGE / 2; far += way) length++;
+        for (
+          let far = way;
+          length < straight && edge(shown, x + far * dy, y + far * dx) >= EDGE / 2;
+          far += way
+        )
+          length++;
       }
       return length >= straight;
     };
@@ -38,7 +60,11 @@ export function strokesOnlyIn(shown: Frame, other: Frame, box: Box, enough: numb
       for (let x = left; x < left + width; x++) {
         if (edge(shown, x, y) < EDGE) continue;
         // Smoothing moves an edge by a pixel when the colours on its two sides change.
-        const nearby = Math.max(edge(other, x - dx, y + shift - dy), edge(other, x, y + shift), edge(other, x + dx, y + shift + dy));
+        const nearby = Math.max(
+          edge(other, x - dx, y + shift - dy),
+          edge(other, x, y + shift),
+          edge(other, x + dx, y + shift + dy),
+        );
         if (nearby <= FLAT && !isLine(x, y)) count++;
       }
     }
@@ -50,11 +76,20 @@ export function strokesOnlyIn(shown: Frame, other: Frame, box: Box, enough: numb
 export function flatAround(frame: Frame, { x, y }: Point): Box {
   const reach = (dx: number, dy: number, room: number): number => {
     let far = 0;
-    while (far < room && stepBetween(frame, x + far * dx, y + far * dy, frame, x + (far + 1) * dx, y + (far + 1) * dy) <= FLAT) far++;
+    while (
+      far < room &&
+      stepBetween(frame, x + far * dx, y + far * dy, frame, x + (far + 1) * dx, y + (far + 1) * dy) <= FLAT
+    )
+      far++;
     return far;
   };
   const [left, up] = [reach(-1, 0, x), reach(0, -1, y)];
-  return { x: x - left, y: y - up, width: left + 1 + reach(1, 0, frame.width - 1 - x), height: up + 1 + reach(0, 1, frame.height - 1 - y) };
+  return {
+    x: x - left,
+    y: y - up,
+    width: left + 1 + reach(1, 0, frame.width - 1 - x),
+    height: up + 1 + reach(0, 1, frame.height - 1 - y),
+  };
 }
 
 /** For each row of `box`, the longest run of pixels that changed by `contrast` or more. */

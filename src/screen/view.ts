@@ -38,3 +38,20 @@ export function toScreen({ width, height, region }: View, { x, y }: Point): Poin
     y: region.y + Math.floor(((Math.floor(y) + 0.5) * region.height) / height),
   };
 }
+
+/** The part of an image that shows a box of the screen, rounded outwards. */
+export function toImage({ width, height, region }: View, box: Box): Box {
+  const [across, down] = [width / region.width, height / region.height];
+  const [x, y] = [Math.floor((box.x - region.x) * across), Math.floor((box.y - region.y) * down)];
+  return {
+    x,
+    y,
+    width: Math.min(width, Math.ceil((box.x - region.x + box.width) * across)) - x,
+    height: Math.min(height, Math.ceil((box.y - region.y + box.height) * down)) - y,
+  };
+}
+
+/** The whole screen, at the scale of an earlier image. */
+export function wholeScreenLike(screen: Size, earlier: View | undefined): View {
+  return viewOf(screen, undefined, earlier && Math.max(1, Math.round(screen.width * scaleOf(earlier))));
+}

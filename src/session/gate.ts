@@ -1,12 +1,15 @@
 import { Queue } from "../async/queue.ts";
 import type { Desktop, Dispatch } from "../desktop/desktop.ts";
-import type { Point } from "../desktop/geometry.ts";
 import { RdpError } from "../protocol/errors.ts";
+import type { Scene } from "../screen/scene.ts";
 import type { View } from "../screen/view.ts";
 import { Activity, type Deed } from "./activity.ts";
+import { type Admission, Aim } from "./admission.ts";
+import { ButtonHold } from "./button-hold.ts";
 import type { Control } from "./control.ts";
 import { agentRefusal, type ControlState, holds, notYours, type Person } from "./control-state.ts";
-import { type Moment, Observations } from "./observations.ts";
+import { type Moment, type Observation, Observations } from "./observations.ts";
+import type { Wake } from "./staleness.ts";
 import type { Link } from "./target.ts";
 
 export interface InputRequest {
@@ -14,18 +17,18 @@ export interface InputRequest {
   signal: AbortSignal;
   /** What a person who watches is told. */
   summary: string;
+  /** Skips the comparison of pixels, and nothing else. */
+  allowChanged: boolean;
   /** True of input that only ends a hold, which no staleness may prevent. */
   releases?(desktop: Desktop): boolean;
 }
 
-export interface Admission {
-  desktop: Desktop;
-  /** The image that the input's coordinates are in. A release may have none. */
-  view: View | undefined;
-  /** Its signal, unlike the call's, also fires when the agent loses control. */
-  dispatch: Dispatch;
-  /** Says, before anything is sent, where on the screen the input goes. Gives the point back. */
-  aim(point: Point): Point;
+/** The agent's latest input. */
+interface LastInput {
+  /** A `performance.now()` from just before it was sent. */
+  time: number;
+  endedAt: number;
+  wake: Wake;
 }
 
 export interface Links {
@@ -34,17 +37,28 @@ export interface Links {
   link(signal: AbortSignal): Promise<Link>;
 }
 
+/** What input did, and the screen that it was sent to. */
+export interface Sent<T> {
+  result: T;
+  view: View | undefined;
+  before: Promise<Scene>;
+}
+
 const MAX_WAITING = 64;
+/** How long an app may take to show what input did to a caret or a hover. */
+const WAKE_MS = 1500;
 
 /** The one way in for input: one at a time, from whoever has control, against a screen that they have seen. */
 export class InputGate {
   readonly observations = new Observations();
   readonly activity = new Activity();
+  readonly hold = new ButtonHold(() => this.#release());
   readonly #queue = new Queue();
   readonly #links: Links;
   readonly #control: Control;
   /** Goes up at both ends of every write, so that a screenshot taken in the midst of input is spoilt too. */
   #inputs = 0;
+  #last: LastInput | undefined;
   #handedOver: Promise<unknown> = Promise.resolve();
 
   constructor(links: Links, control: Control) {
@@ -54,8 +68,8 @@ export class InputGate {
     control.changes.listen(() => {
       if (handovers === control.handovers) return;
       handovers = control.handovers;
-      // If the link is dead, the next one lets go of everything as it opens.
-      this.#handedOver = this.#queue.run(() => links.lastLink.desktop.release()).catch(() => {});
+      this.hold.end();
+      this.#handedOver = this.#release();
     });
   }
 
@@ -73,43 +87,62 @@ export class InputGate {
     };
   }
 
+  /** The `performance.now()` at which the agent last began to send input. */
+  get lastInputAt(): number | undefined {
+    return this.#last?.time;
+  }
+
+  /** Issues a token for what `look` finds. Input that goes out meanwhile is not in that, but a resize is. */
+  async observe(
+    link: Link,
+    look: () => Promise<Scene>,
+    choose: (scene: Scene) => View,
+  ): Promise<Observation> {
+    const { used, control } = this.moment(link);
+    const scene = await look();
+    const last = this.#last;
+    const wake = last && scene.time - last.endedAt < WAKE_MS ? last.wake : { typed: false };
+    return this.observations.issue({ scene, wake }, choose(scene), { ...this.moment(link), used, control });
+  }
+
   /** The agent's input. Every failure says in `details.dispatched` whether anything reached the desktop. */
-  async input<T>(request: InputRequest, act: (admission: Admission) => Promise<T>): Promise<T> {
-    const { token, summary, releases } = request;
-    const points: Point[] = [];
+  async input<T>(request: InputRequest, act: (admission: Admission) => Promise<T>): Promise<Sent<T>> {
+    const { token, summary, allowChanged, releases } = request;
+    let aim: Aim | undefined;
     let deed: Deed | undefined;
     let dispatched: boolean | "unknown" = false;
+    const tell = (): Deed => (deed ??= this.activity.add(summary, aim?.points));
 
-    const admit = async (link: Link, cited: string, signal: AbortSignal): Promise<T> => {
-      const { desktop, mirror } = link;
-      const now = this.moment(link);
-      const isRelease = releases?.(desktop);
-      const view = isRelease
-        ? this.observations.stillFitting(cited, now)
-        : this.observations.fresh(cited, now).view;
+    const admit = async (link: Link, token: string, signal: AbortSignal): Promise<Sent<T>> => {
+      const { desktop } = link;
+      const cite = (): Observation => this.observations.fresh(token, this.moment(link));
+      const cited = releases?.(desktop) ? undefined : cite();
+      const view = cited?.view ?? this.observations.stillFitting(token, this.moment(link));
+      const aimed = new Aim(link, signal);
+      aim = aimed;
+      const time = performance.now();
       const dispatch: Dispatch = {
         signal,
+        async check() {
+          // Getting ready to send takes round trips, in which the screen may have been resized.
+          if (cited) await aimed.check(cited, allowChanged).finally(() => dispatched || cite());
+        },
         sending: () => {
           signal.throwIfAborted();
-          // Getting ready to send takes round trips, in which the screen may have been resized.
-          if (!dispatched && !isRelease) this.observations.fresh(cited, this.moment(link));
           dispatched ||= "unknown";
-          deed ??= this.activity.add(summary, points);
+          tell();
           this.#inputs++;
-          mirror.attend();
         },
         arrived: () => {
           dispatched = true;
         },
       };
-      const aim = (point: Point): Point => {
-        points.push(point);
-        return point;
-      };
       try {
-        return await act({ desktop, view, dispatch, aim });
+        const result = await act({ desktop, view, dispatch, aim: (target) => aimed.at(target) });
+        return { result, view, before: aimed.scene };
       } finally {
-        if (dispatched) this.#inputs++;
+        if (dispatched)
+          this.#noteInput(link, time, { typed: aimed.isText, pointer: cited?.scene.layout.pointer });
       }
     };
 
@@ -120,7 +153,7 @@ export class InputGate {
       });
     } catch (cause) {
       const error = RdpError.from(cause);
-      this.activity.fail(deed ?? this.activity.add(summary, points), error.code);
+      this.activity.fail(tell(), error.code);
       throw error.with({ dispatched });
     }
   }
@@ -163,6 +196,19 @@ export class InputGate {
       signal.throwIfAborted();
       return job(link);
     }, signal);
+  }
+
+  #noteInput({ mirror }: Link, time: number, wake: Wake): void {
+    this.#inputs++;
+    this.#last = { time, endedAt: performance.now(), wake };
+    this.hold.extend();
+    mirror.attend();
+  }
+
+  /** If the link is dead, the next one lets go of everything as it opens. */
+  #release(): Promise<unknown> {
+    this.#inputs++;
+    return this.#queue.run(() => this.#links.lastLink.desktop.release()).catch(() => {});
   }
 }
 

@@ -1,6 +1,7 @@
-import { RdpError } from "../protocol/errors.ts";
+import type { Frame } from "../screen/frame.ts";
 import type { View } from "../screen/view.ts";
 import { newId } from "./ids.ts";
+import { type Seen, stale } from "./staleness.ts";
 
 /** What spoils an observation, with the one to report first at the top. */
 const SPOILERS = {
@@ -15,47 +16,69 @@ type Spoiler = keyof typeof SPOILERS;
 /** How often each of those things has happened in a session so far. */
 export type Moment = Record<Spoiler, number>;
 
-export interface Observation {
+export interface Observation extends Seen {
   token: string;
   view: View;
   moment: Moment;
 }
 
 export const REMEMBERED = 1000;
+/** The pixels of older observations may take as much memory as this many whole screens. */
+export const SCREENS_KEPT = 8;
 
 /** The tokens that one session has issued. */
 export class Observations {
-  readonly #issued = new Map<string, Observation>();
+  /** `cost` is the share of a screen that the next observation does not have in common with this one. */
+  readonly #kept = new Map<string, { observation: Observation; cost: number }>();
+  /** Without their pixels, these can still be told why they are stale. */
+  readonly #moments = new Map<string, Moment>();
+  #newest = "";
+  #cost = 0;
 
-  issue(view: View, moment: Moment): Observation {
-    const observation = { token: newId("o", 8), view, moment };
-    this.#issued.set(observation.token, observation);
-    const [oldest = ""] = this.#issued.keys();
-    if (this.#issued.size > REMEMBERED) this.#issued.delete(oldest);
-    return observation;
-  }
+  issue(seen: Seen, view: View, moment: Moment): Observation {
+    const observation = { ...seen, token: newId("o", 8), view, moment };
+    const previous = this.#kept.get(this.#newest);
+    if (previous) {
+      previous.cost = unshared(previous.observation.scene.frame, seen.scene.frame);
+      this.#cost += previous.cost;
+    }
+    this.#newest = observation.token;
+    this.#kept.set(observation.token, { observation, cost: 0 });
+    this.#moments.set(observation.token, moment);
 
-  /** The observation, if nothing has spoilt it. */
-  fresh(token: string, now: Moment): Observation {
-    const observation = this.#issued.get(token);
-    if (!observation)
-      throw stale("unknown", "This session did not issue that observation, or has forgotten it.");
-    for (const reason of Object.keys(SPOILERS) as Spoiler[]) {
-      if (observation.moment[reason] !== now[reason]) throw stale(reason, SPOILERS[reason]);
+    const [oldest = ""] = this.#moments.keys();
+    if (this.#moments.size > REMEMBERED) this.#moments.delete(oldest);
+    for (const [token, { cost }] of this.#kept) {
+      if (this.#cost <= SCREENS_KEPT && this.#moments.has(token)) break;
+      this.#kept.delete(token);
+      this.#cost -= cost;
     }
     return observation;
   }
 
+  /** The observation, spoilt or not, to compare the screen with. */
+  recall(token: string): Observation {
+    const kept = this.#kept.get(token);
+    if (kept) return kept.observation;
+    throw stale("unknown", "This session did not issue that observation, or has forgotten it.");
+  }
+
+  /** The observation, if nothing has spoilt it. */
+  fresh(token: string, now: Moment): Observation {
+    const then = this.#moments.get(token) ?? now;
+    for (const reason of Object.keys(SPOILERS) as Spoiler[]) {
+      if (then[reason] !== now[reason]) throw stale(reason, SPOILERS[reason]);
+    }
+    return this.recall(token);
+  }
+
   /** The view of an observation whose coordinates still mean the same, used or not. */
   stillFitting(token: string, now: Moment): View | undefined {
-    const observation = this.#issued.get(token);
-    const { connection, geometry } = observation?.moment ?? {};
-    return connection === now.connection && geometry === now.geometry ? observation?.view : undefined;
+    const { moment, view } = this.#kept.get(token)?.observation ?? {};
+    return moment?.connection === now.connection && moment.geometry === now.geometry ? view : undefined;
   }
 }
 
-function stale(reason: string, message: string): RdpError {
-  return new RdpError("observation_stale", message, "Take a new screenshot, and cite its observation.", {
-    reason,
-  });
+function unshared(frame: Frame, next: Frame): number {
+  return frame.bands.filter((band, index) => band !== next.bands[index]).length / frame.bands.length;
 }

@@ -51,7 +51,7 @@ export class SessionFiles {
 
   /** Does the uploads that `connect` asked for. Resolves to the root, unless that has yet to be made. */
   async prepare(signal: AbortSignal): Promise<string | undefined> {
-    const { root, uploads, overwrite, caller, onProgress } = this.#options;
+    const { uploads, overwrite, caller, onProgress } = this.#options;
     for (const local of uploads.map((given) => callerPath(caller, given))) {
       const wish = { path: basename(local), overwrite, umask: caller.umask };
       const transfer = await this.transfers.upload(local, wish, signal);
@@ -61,7 +61,12 @@ export class SessionFiles {
         throw new RdpError(error.code, `The upload of ${local} failed. ${error.message}`, hint);
       });
     }
-    return root !== undefined || uploads.length > 0 ? this.root.path : undefined;
+    return this.startingFolder;
+  }
+
+  /** Where apps start: in the root, unless that may not have been made. */
+  get startingFolder(): string | undefined {
+    return this.#options.root !== undefined || this.#options.uploads.length > 0 ? this.root.path : undefined;
   }
 
   /** Why a disconnect would cut something short, if it would. */

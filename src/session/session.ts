@@ -4,13 +4,10 @@ import { Cleanup } from "../async/cleanup.ts";
 import { Queue } from "../async/queue.ts";
 import type { Desktop } from "../desktop/desktop.ts";
 import { messageOf, RdpError } from "../protocol/errors.ts";
-import type { Frame } from "../screen/frame.ts";
 import { Mirror } from "../screen/mirror.ts";
-import type { View } from "../screen/view.ts";
 import { Control } from "./control.ts";
 import { InputGate } from "./gate.ts";
 import { Handoff } from "./handoff.ts";
-import type { Observation } from "./observations.ts";
 import { Privacy } from "./privacy.ts";
 import type { Route } from "./route.ts";
 import { ScratchImages } from "./scratch-images.ts";
@@ -39,6 +36,8 @@ export class Session {
   /** Each says why a disconnect without `force` would cut something short, if it would. */
   readonly objections = new Set<() => RdpError | undefined>();
   readonly images: ScratchImages;
+  /** Whether the agent may start programs of its own choosing. */
+  allowsExec = false;
   readonly files: SessionFiles;
   readonly #closing = new AbortController();
   /** Fires, with the error to report, when the session is disconnected. */
@@ -59,7 +58,7 @@ export class Session {
     this.objections.add(() => files.objection());
     this.#link = { serial: 1, desktop, mirror };
     this.#watch();
-    target.changes?.listen(() => this.changes.notify());
+    target.apps.changes.listen(() => this.changes.notify());
     this.objections.add(() => (this.control.state.name === "human" ? personAtWork() : undefined));
   }
 
@@ -99,18 +98,10 @@ export class Session {
     return this.privacy.guard(signal, async (allowed) => read(await this.link(allowed), allowed));
   }
 
-  /** The screen now, and a token for the part of it that `choose` picks. */
-  observe(
-    choose: (frame: Frame) => View,
-    signal: AbortSignal,
-  ): Promise<{ frame: Frame; observation: Observation }> {
-    return this.look(signal, async (link, allowed) => {
-      // Input that goes out while the pixels come in is not in them, but a resize is.
-      const { used, control } = this.gate.moment(link);
-      const frame = await link.mirror.current(allowed);
-      const moment = { ...this.gate.moment(link), used, control };
-      return { frame, observation: this.gate.observations.issue(choose(frame), moment) };
-    });
+  /** Like `look`, but an app's end is no failure while its display is still there to be seen. */
+  lookToTheEnd<T>(signal: AbortSignal, read: (link: Link, signal: AbortSignal) => Promise<T>): Promise<T> {
+    if (this.#link.desktop.closed.aborted) return this.look(signal, read);
+    return this.privacy.guard(signal, (allowed) => read(this.#link, allowed));
   }
 
   async reconnect(signal: AbortSignal): Promise<void> {
@@ -130,8 +121,8 @@ export class Session {
       const objection = object();
       if (objection) throw objection;
     }
-    if (!force && this.target.app && this.state.name !== "ended") {
-      await this.gate.inTurn(signal, ({ desktop }) => this.target.askToEnd(desktop, signal));
+    if (!force && this.target.apps.list.length > 0 && this.state.name !== "ended") {
+      await this.gate.inTurn(signal, ({ desktop }) => this.target.apps.askAllToEnd(desktop, signal));
     }
     return this.#turns.run(async () => {
       this.#gone ??= "It was disconnected.";
@@ -183,6 +174,7 @@ export class Session {
   async #restore(signal: AbortSignal): Promise<RdpError | undefined> {
     if (this.state.name !== "reconnecting") return undefined;
     try {
+      await this.target.apps.reach(signal);
       const desktop = await this.target.attach(signal);
       this.#link = { serial: this.#link.serial + 1, desktop, mirror: new Mirror(desktop.pixels) };
       this.#watch();

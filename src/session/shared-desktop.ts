@@ -6,6 +6,8 @@ import { findCookie } from "../desktop/x11/xauthority.ts";
 import type { Shell } from "../host/shell.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { Mirror } from "../screen/mirror.ts";
+import { Apps } from "./application/apps.ts";
+import { Supervisor } from "./application/supervisor.ts";
 import { pathWord } from "./file-root.ts";
 import type { Route } from "./route.ts";
 import { type FileOptions, SessionFiles } from "./session-files.ts";
@@ -19,7 +21,7 @@ export interface DesktopOptions {
 
 const MAX_AUTHORITY_BYTES = 64 * 1024;
 
-/** Attaches to a desktop that someone else runs. Nothing is started there, so there is nothing to end. */
+/** Attaches to a desktop that someone else runs. Nothing is started there unless the agent asks for an app. */
 export async function attachToDesktop(
   route: Route,
   options: DesktopOptions,
@@ -34,18 +36,32 @@ export async function attachToDesktop(
   ]).finally(() => shell.close());
 
   const display = { number, screen, cookie, kind: "shared", residue: new Residue() } as const;
+  const name = screen ? `:${number}.${screen}` : `:${number}`;
+  const apps = new Apps(route, {
+    display: "shared",
+    outlivesLink: true,
+    setUp: (signal) =>
+      Cleanup.onFailure(async (cleanup) => {
+        const supervisor = cleanup.use(await Supervisor.open(await route.host(signal), signal));
+        const [workplace] = await Promise.all([
+          supervisor.begin(cookie ?? Buffer.alloc(16), signal),
+          supervisor.useDisplay(name, signal),
+        ]);
+        return { supervisor, workplace };
+      }),
+  });
   const target: Target = {
+    apps,
     facts: {
       mode: "desktop",
-      display: screen ? `:${number}.${screen}` : `:${number}`,
+      display: name,
       xauthority,
       displayHost: route.isLocal ? "local" : "remote",
       survivesLinkLoss: true,
     },
     attach: async (signal): Promise<Desktop> => openX11Desktop(await route.host(signal), display, signal),
     ending: () => undefined,
-    askToEnd: async () => {},
-    end: async () => {},
+    end: (signal) => apps.end(signal),
   };
   return Cleanup.onFailure(async (cleanup) => {
     const desktop = cleanup.use(await target.attach(signal));

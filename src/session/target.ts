@@ -1,6 +1,6 @@
-import type { Changes } from "../async/changes.ts";
 import type { Desktop } from "../desktop/desktop.ts";
 import type { Mirror } from "../screen/mirror.ts";
+import type { App, Apps } from "./application/apps.ts";
 import type { SessionFiles } from "./session-files.ts";
 
 /** One connection to a session's desktop. A session has a new one after each loss. */
@@ -19,25 +19,16 @@ export interface Facts {
   survivesLinkLoss: boolean;
 }
 
-export interface AppStatus {
-  path: string;
-  pid: number;
-  /** Undefined while it runs; null if it has ended and nobody saw how. */
-  exitStatus: number | null | undefined;
-}
-
 /** What a session is connected to, and what it takes to leave: an app of our own, or someone's desktop. */
 export interface Target {
   readonly facts: Facts;
-  readonly app?: AppStatus;
-  /** Fires when `app` has changed. */
-  readonly changes?: Changes;
+  /** The one that `connect` started. */
+  readonly app?: App;
+  readonly apps: Apps;
   /** Opens a new connection to the desktop. `display_unavailable` means that it is gone for good. */
   attach(signal: AbortSignal): Promise<Desktop>;
   /** Why there is nothing left to work in, if there is not. */
   ending(desktop: Desktop): string | undefined;
-  /** Ends what we started the polite way, or fails with `busy`. */
-  askToEnd(desktop: Desktop, signal: AbortSignal): Promise<void>;
   /** Removes all that we started. */
   end(signal: AbortSignal): Promise<void>;
 }

@@ -25,9 +25,11 @@ export interface DisplayAddress {
 export class RequestRefused extends Error {}
 
 const INPUT_ONLY = 2;
+const LOCAL_CLIENT_PID = 2;
 const EXTENSION_NAMES = {
   damage: "DAMAGE",
   fixes: "XFIXES",
+  res: "X-Resource",
   xinput: "XInputExtension",
   xtest: "XTEST",
   xkb: "XKEYBOARD",
@@ -46,6 +48,7 @@ export class XConnection {
   readonly #client: Client;
   readonly #events = new EventEmitter().setMaxListeners(0);
   readonly #waiting = new Set<(error: unknown) => void>();
+  #resources: Promise<Extensions["res"] | undefined> | undefined;
 
   /** `linkClosed` explains a stream that ends because the way to the host is gone. */
   static async open(
@@ -177,6 +180,16 @@ export class XConnection {
   /** Whether two windows were made over the same connection. */
   sameClient(a: number, b: number): boolean {
     return ((a ^ b) & ~this.display.resource_mask) === 0;
+  }
+
+  /** The process on the server's machine that made a window, if the server knows. */
+  async processOf(window: number): Promise<number | undefined> {
+    this.#resources ??= this.extension("res").catch(() => undefined);
+    const resources = await this.#resources;
+    if (!resources) return undefined;
+    const query = (done: Callback<{ value: number[] }[]>): void =>
+      resources.QueryClientIds([{ client: window, mask: LOCAL_CLIENT_PID }], done);
+    return (await this.reply(query).catch(ifGone))?.[0]?.value[0];
   }
 
   close(): void {

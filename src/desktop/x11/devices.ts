@@ -1,4 +1,5 @@
 import type { Point } from "../geometry.ts";
+import { isModifier } from "../keysyms.ts";
 import type { XConnection } from "./connection.ts";
 import { type Keymap, readKeymap } from "./keymap.ts";
 import type { Extensions } from "./wire.ts";
@@ -11,14 +12,18 @@ export class Residue {
   readonly borrowed = new Set<number>();
 }
 
-export interface Locks {
+/** What would change the meaning of the keys that we press. */
+export interface KeyboardState {
   lockedMods: number;
+  latchedMods: number;
   lockedGroup: number;
+  /** The keycodes of modifiers that someone else holds down. */
+  held: number[];
 }
 
 export interface Keyboard {
   keymap: Keymap;
-  locks: Locks;
+  state: KeyboardState;
 }
 
 const FAKE = { keyPress: 2, keyRelease: 3, buttonPress: 4, buttonRelease: 5, motion: 6 };
@@ -47,30 +52,43 @@ export class Devices {
     this.residue = residue;
   }
 
-  async readKeyboard(): Promise<Keyboard> {
+  /** `reusable` are borrowed keycodes that the app is known to have finished with. */
+  async readKeyboard(reusable: Set<number> = new Set()): Promise<Keyboard> {
     const x = this.#x;
     const { min_keycode: first, max_keycode: last } = x.display;
     // Each keyboard has a keymap of its own, and the server shows that of the last one used. Releasing a
     // key that is not down makes that ours, and reaches no app.
     this.#fake(FAKE.keyRelease, first);
-    const borrowed = new Set(this.residue.borrowed);
-    const [rows, modifiers, locks] = await Promise.all([
+    const inUse = new Set([...this.residue.borrowed].filter((keycode) => !reusable.has(keycode)));
+    const [rows, modifiers, down, locks] = await Promise.all([
       x.query("GetKeyboardMapping", first, last - first + 1),
       x.query("GetModifierMapping"),
-      x.reply<Locks>((done) => this.#xkb.GetState(CORE_KEYBOARD, done)),
+      x.query("QueryKeymap"),
+      x.reply<Omit<KeyboardState, "held">>((done) => this.#xkb.GetState(CORE_KEYBOARD, done)),
     ]);
-    return { keymap: readKeymap(first, rows, modifiers, borrowed), locks };
+    for (const keycode of reusable) rows[keycode - first] = [];
+    const held = [...new Set(modifiers.flat())].filter(
+      (keycode) =>
+        (down[keycode >> 3] ?? 0) & (1 << (keycode & 7)) &&
+        isModifier(rows[keycode - first]?.[0] ?? 0) &&
+        !this.residue.keys.has(keycode),
+    );
+    return { keymap: readKeymap(first, rows, modifiers, inUse), state: { ...locks, held } };
   }
 
-  /** Turns off Caps Lock and selects the first layout, if need be. Returns the way back. */
-  suspendLocks({ lockedMods, lockedGroup }: Locks): () => void {
-    if (!(lockedMods & CASE_LOCKS) && lockedGroup === 0) return () => {};
-    const lock = (mods: number, group: number): void => {
-      if (!this.#x.closed.aborted)
-        this.#xkb.LatchLockState(CORE_KEYBOARD, CASE_LOCKS, mods, true, group, 0, 0, false, 0);
+  /** Lifts held, latched and locked modifiers and selects the first layout, as need be. Returns the way back. */
+  neutralize({ lockedMods, latchedMods, lockedGroup, held }: KeyboardState): () => void {
+    const isLocked = Boolean(lockedMods & CASE_LOCKS || latchedMods || lockedGroup);
+    const lock = (mods: number, latches: number, group: number): void => {
+      if (!isLocked || this.#x.closed.aborted) return;
+      this.#xkb.LatchLockState(CORE_KEYBOARD, CASE_LOCKS, mods, true, group, latchedMods, latches, false, 0);
     };
-    lock(0, 0);
-    return () => lock(lockedMods & CASE_LOCKS, lockedGroup);
+    for (const keycode of held) this.#fake(FAKE.keyRelease, keycode);
+    lock(0, 0, 0);
+    return () => {
+      for (const keycode of held) this.#fake(FAKE.keyPress, keycode);
+      lock(lockedMods & CASE_LOCKS, latchedMods, lockedGroup);
+    };
   }
 
   borrow(keycode: number, keysyms: [number, number]): void {

@@ -1,101 +1,76 @@
-import { within } from "../../async/abort.ts";
 import { ifGone, type XConnection } from "./connection.ts";
-import { answerSelectionRequest, readHint, readWords, sendMessage } from "./properties.ts";
-import { CURRENT_TIME, NONE } from "./wire.ts";
+import { readHint, readWords } from "./properties.ts";
+import { NONE, POINTER_ROOT } from "./wire.ts";
 
-/** The top-level window that keys go to. */
+/** The app's window that keys go to. */
 export interface FocusedWindow {
   id: number;
-  /** The second half of WM_CLASS, such as `XTerm`. */
+  /** The child of the root window that holds it: itself, or the frame that a window manager put around it. */
+  surface: number;
   className: string;
   answersPing: boolean;
+  isModal: boolean;
 }
 
-const POINTER_ROOT = 1;
-const EDITRES_VERSION = 5;
-/** How often to check that a window which has not answered is still there. */
-const LIVENESS_MS = 100;
-
-export async function findFocus(x: XConnection): Promise<FocusedWindow | undefined> {
-  const [{ focus }, { child }] = await Promise.all([
-    x.query("GetInputFocus"),
-    x.query("QueryPointer", x.root),
-  ]);
-  // Toolkits give the focus to a hidden child of their window.
-  for (let id = focus === POINTER_ROOT ? child : focus; id !== NONE && id !== x.root; ) {
-    const hints = await Promise.all([
-      readHint(x, id, "WM_CLASS"),
-      readWords(x, id, "WM_PROTOCOLS"),
-      x.query("QueryTree", id),
-    ]).catch(ifGone);
-    if (!hints) break;
-    const [names, protocols, { parent }] = hints;
-    if (names.data.length > 0 || protocols.length > 0 || parent === x.root) {
-      const className = names.data.toString("latin1").split("\0")[1] ?? "";
-      return { id, className, answersPing: protocols.includes(x.atoms._NET_WM_PING) };
-    }
-    id = parent;
-  }
-  return undefined;
-}
+const REMEMBERED = 64;
 
 export function isXterm({ className }: FocusedWindow): boolean {
   return /^(U|KOI8R)?XTerm$/.test(className);
 }
 
-/** Finds out when an app has worked through its events, by sending it one more that it must answer. */
-export class Barrier {
+/** The second half of WM_CLASS, such as `XTerm`. */
+export async function readClassName(x: XConnection, id: number): Promise<string> {
+  return (await readHint(x, id, "WM_CLASS")).data.toString("latin1").split("\0")[1] ?? "";
+}
+
+/** Finds the focused window, in one round trip if it has had the focus before. */
+export class Focus {
   readonly #x: XConnection;
-  readonly #owner: number;
-  #serial = 0;
+  readonly #known = new Map<number, FocusedWindow>();
 
   constructor(x: XConnection) {
     this.#x = x;
-    this.#owner = x.createHiddenWindow();
-    x.on("SelectionRequest", (request) => {
-      if (request.selection !== x.atoms._RDPCLI_BARRIER) return;
-      answerSelectionRequest(x, request, NONE);
-    });
+    const forget = ({ wid }: { wid: number }): void => {
+      for (const [key, { id, surface }] of this.#known)
+        if (wid === id || wid === surface) this.#known.delete(key);
+    };
+    for (const event of ["UnmapNotify", "DestroyNotify", "ReparentNotify"] as const) x.on(event, forget);
   }
 
-  /**
-   * `acknowledged` is the app's own word. After `passed` it has read its events or its window is gone,
-   * and with `none` there is no telling.
-   */
-  async pass(window: FocusedWindow | undefined): Promise<"acknowledged" | "passed" | "none"> {
-    if (!window || !(window.answersPing || isXterm(window))) return "none";
-    const done = new AbortController();
-    const answer = window.answersPing
-      ? this.#ping(window.id, done.signal)
-      : this.#editres(window.id, done.signal);
-    answer.catch(() => {});
-    try {
-      while (!(await within(LIVENESS_MS, answer))) {
-        if (!(await this.#x.query("GetGeometry", window.id).catch(ifGone))) return "passed";
-      }
-      return window.answersPing ? "acknowledged" : "passed";
-    } finally {
-      done.abort();
-    }
-  }
-
-  #ping(window: number, signal: AbortSignal): Promise<object> {
-    const ping = [this.#x.atoms._NET_WM_PING, ++this.#serial, window];
-    sendMessage(this.#x, window, "WM_PROTOCOLS", ping);
-    return this.#x.next("ClientMessage", ({ data }) => data[0] === ping[0] && data[1] === ping[1], signal);
-  }
-
-  /** xterm answers no ping, but told that a resource editor has a command for it, it asks for that command. */
-  #editres(window: number, signal: AbortSignal): Promise<object> {
+  async find(): Promise<FocusedWindow | undefined> {
     const x = this.#x;
-    const selection = x.atoms._RDPCLI_BARRIER;
-    const serial = ++this.#serial;
-    x.send("SetSelectionOwner", this.#owner, selection, CURRENT_TIME);
-    sendMessage(x, window, "Editres", [serial, selection, 0, EDITRES_VERSION]);
-    return x.next(
-      "SelectionRequest",
-      (request) => request.selection === selection && request.time === serial,
-      signal,
-    );
+    const [{ focus }, { child }] = await Promise.all([
+      x.query("GetInputFocus"),
+      x.query("QueryPointer", x.root),
+    ]);
+    const start = focus === POINTER_ROOT || focus === x.root ? child : focus;
+    const window = this.#known.get(start) ?? (await this.#climb(start).catch(ifGone));
+    if (this.#known.size >= REMEMBERED) this.#known.clear();
+    if (window) this.#known.set(start, window);
+    return window;
+  }
+
+  /** Toolkits give the focus to a hidden child of their window. */
+  async #climb(start: number): Promise<FocusedWindow | undefined> {
+    const x = this.#x;
+    let found: Omit<FocusedWindow, "surface"> | undefined;
+    for (let id = start; id !== NONE; ) {
+      const [className, protocols, states, { parent }] = await Promise.all([
+        readClassName(x, id),
+        readWords(x, id, "WM_PROTOCOLS"),
+        readWords(x, id, "_NET_WM_STATE"),
+        x.query("QueryTree", id),
+      ]);
+      const window = {
+        id,
+        className,
+        answersPing: protocols.includes(x.atoms._NET_WM_PING),
+        isModal: states.includes(x.atoms._NET_WM_STATE_MODAL),
+      };
+      if (className || protocols.length > 0) found ??= window;
+      if (parent === x.root) return { ...(found ?? window), surface: id };
+      id = parent;
+    }
+    return undefined;
   }
 }

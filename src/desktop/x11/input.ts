@@ -3,9 +3,10 @@ import { RdpError } from "../../protocol/errors.ts";
 import type { Action, Button, Dispatch, Wheel } from "../desktop.ts";
 import { chord } from "../gestures.ts";
 import { KEY } from "../keysyms.ts";
+import { Barrier } from "./barrier.ts";
 import type { XConnection } from "./connection.ts";
 import type { Devices, Keyboard } from "./devices.ts";
-import { Barrier, type FocusedWindow, findFocus } from "./focus.ts";
+import type { Focus, FocusedWindow } from "./focus.ts";
 import { type KeyPlan, planKeys } from "./keymap.ts";
 
 const BUTTONS: Record<Button, number> = { left: 1, middle: 2, right: 3 };
@@ -23,11 +24,13 @@ type Keys = Keyboard & { plan: KeyPlan };
 export class X11Input {
   readonly #x: XConnection;
   readonly #devices: Devices;
+  readonly #focus: Focus;
   readonly #barrier: Barrier;
   #givenBack: Promise<unknown> = Promise.resolve();
 
-  constructor(x: XConnection, devices: Devices) {
+  constructor(x: XConnection, devices: Devices, focus: Focus) {
     this.#x = x;
+    this.#focus = focus;
     this.#devices = devices;
     this.#barrier = new Barrier(x);
   }
@@ -36,53 +39,63 @@ export class X11Input {
     return this.#devices.residue.buttons.has(BUTTONS[button]);
   }
 
-  async acknowledge(signal: AbortSignal): Promise<boolean> {
-    const passed = findFocus(this.#x).then((focus) => this.#barrier.pass(focus));
-    return (await abortable(passed, signal)) === "acknowledged";
+  async acknowledge(signal: AbortSignal, window?: FocusedWindow): Promise<boolean> {
+    const pass = async (): Promise<string> => this.#barrier.pass(window ?? (await this.#focus.find()));
+    return (await abortable(pass(), signal)) === "acknowledged";
   }
 
   async perform(actions: Action[], dispatch: Dispatch): Promise<void> {
     const keysyms = actions.flatMap((action) => (action.type === "key" ? [action.keysym] : []));
-    if (keysyms.length === 0) return this.#send(actions, undefined, dispatch);
+    if (keysyms.length === 0) {
+      await dispatch.check?.();
+      return this.#send(actions, undefined, dispatch);
+    }
 
-    const keyboard = await this.#readKeyboard(dispatch.signal);
+    await within(BORROWED_WAIT_MS, this.#givenBack, dispatch.signal);
+    const [keyboard, window] = await this.#prepare(dispatch);
     const plan = planKeys(keyboard.keymap, keysyms, "chords");
     if (plan.count < keysyms.length) throw noSpareKeycode();
-    const focus = plan.bindings.size > 0 ? this.#findFocus() : undefined;
     try {
       await this.#send(actions, { ...keyboard, plan }, dispatch);
     } finally {
-      if (focus) this.#giveBack([...plan.bindings.keys()], this.#whenRead(focus, plan));
+      if (plan.bindings.size > 0) this.#giveBack([...plan.bindings.keys()], this.#whenRead(window, plan));
     }
   }
 
   async type(keysyms: number[], dispatch: Dispatch, onSent: (count: number) => void): Promise<boolean> {
-    const keyboard = await this.#readKeyboard(dispatch.signal);
-    const { strokes, spare } = keyboard.keymap;
-    if (spare.length === 0 && !keysyms.every((keysym) => strokes.has(keysym))) throw noSpareKeycode();
-
+    await within(BORROWED_WAIT_MS, this.#givenBack, dispatch.signal);
+    const borrowed = new Set<number>();
     let confirmed = true;
     let read: Promise<boolean> = Promise.resolve(true);
     try {
       for (let sent = 0; sent < keysyms.length; ) {
+        const [keyboard, window] = await this.#prepare(dispatch, borrowed);
+        const { strokes, spare } = keyboard.keymap;
+        if (spare.length === 0 && !keysyms.every((keysym) => strokes.has(keysym))) throw noSpareKeycode();
+
         const piece = keysyms.slice(sent, sent + PIECE);
         const plan = planKeys(keyboard.keymap, piece, "text");
         const actions = piece.slice(0, plan.count).flatMap((keysym) => chord([keysym]));
-        const focus = this.#findFocus();
         const sending = (): void => {
           dispatch.sending();
+          for (const keycode of plan.bindings.keys()) borrowed.add(keycode);
           sent += plan.count;
           onSent(sent);
         };
         const arrival = this.#send(actions, { ...keyboard, plan }, { ...dispatch, sending });
-        read = this.#whenRead(focus, plan);
+        read = this.#whenRead(window, plan);
         const [, acknowledged] = await Promise.all([arrival, abortable(read, dispatch.signal)]);
         confirmed &&= acknowledged;
       }
     } finally {
-      this.#giveBack(spare, read);
+      this.#giveBack([...borrowed], read);
     }
-    await abortable(this.#givenBack, dispatch.signal);
+    // The caller may look at the keymap as soon as it has the reply.
+    if (borrowed.size > 0)
+      await abortable(
+        this.#givenBack.then(() => this.#x.sync()),
+        dispatch.signal,
+      );
     return confirmed;
   }
 
@@ -92,35 +105,31 @@ export class X11Input {
     this.#devices.undo();
   }
 
-  async #readKeyboard(signal: AbortSignal): Promise<Keyboard> {
-    await within(BORROWED_WAIT_MS, this.#givenBack, signal);
-    return abortable(this.#devices.readKeyboard(), signal);
-  }
-
-  /** Asked before the keys are sent, since they may move the focus. A lost link is for the sender to report. */
-  #findFocus(): Promise<FocusedWindow | undefined> {
-    return findFocus(this.#x).catch(() => undefined);
+  /** All that must be known just before keys go, in one round trip. */
+  #prepare(
+    dispatch: Dispatch,
+    reusable?: Set<number>,
+  ): Promise<[Keyboard, FocusedWindow | undefined, unknown]> {
+    return abortable(
+      Promise.all([this.#devices.readKeyboard(reusable), this.#focus.find(), dispatch.check?.()]),
+      dispatch.signal,
+    );
   }
 
   /**
    * An app looks a key up only when it comes to that event, so a borrowed keycode must keep its keysym
    * until then. Resolves to whether the app acknowledged the keys.
    */
-  async #whenRead(focus: Promise<FocusedWindow | undefined>, plan: KeyPlan): Promise<boolean> {
-    const outcome = await this.#barrier.pass(await focus);
+  async #whenRead(window: FocusedWindow | undefined, plan: KeyPlan): Promise<boolean> {
+    const outcome = await this.#barrier.pass(window);
     if (outcome === "none" && plan.bindings.size > 0) await pause(UNACKNOWLEDGED_MS);
     return outcome === "acknowledged";
   }
 
   /** Goes on after a time-out, so that an app that was only busy still gets the right characters. */
   #giveBack(keycodes: number[], read: Promise<unknown>): void {
-    this.#givenBack = read
-      .then(async () => {
-        if (!keycodes.some((keycode) => this.#devices.residue.borrowed.has(keycode))) return;
-        this.#devices.giveBack(keycodes);
-        await this.#x.sync();
-      })
-      .catch(() => {});
+    if (keycodes.length > 0)
+      this.#givenBack = read.then(() => this.#devices.giveBack(keycodes)).catch(() => {});
   }
 
   /** Everything between two pauses leaves in one write. */
@@ -131,8 +140,11 @@ export class X11Input {
     dispatch.sending();
     for (const [keycode, keysyms] of keys?.plan.bindings ?? []) devices.borrow(keycode, keysyms);
     // Putting the locks back would undo a press of Caps Lock itself.
-    const restoreLocks =
-      keys && !keys.plan.strokes.has(KEY.capsLock) ? devices.suspendLocks(keys.locks) : undefined;
+    let restore = keys && !keys.plan.strokes.has(KEY.capsLock) ? devices.neutralize(keys.state) : undefined;
+    const restoreState = (): void => {
+      restore?.();
+      restore = undefined;
+    };
     try {
       for (const action of actions) {
         if (action.type !== "pause") {
@@ -144,13 +156,13 @@ export class X11Input {
         this.#x.closed.throwIfAborted();
         dispatch.sending();
       }
+      restoreState();
+      await abortable(this.#x.sync(), dispatch.signal);
     } catch (error) {
       devices.release(heldBefore);
+      restoreState();
       throw error;
-    } finally {
-      restoreLocks?.();
     }
-    await abortable(this.#x.sync(), dispatch.signal);
     dispatch.arrived();
   }
 

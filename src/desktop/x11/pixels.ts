@@ -83,9 +83,11 @@ export class X11Pixels implements PixelSource {
       }
       const boxes = isSmall ? dirty : await this.#shadow.captureChanges();
       if (size !== this.#shadow.size) return true;
+      const comparedAt = performance.now();
       if (isSmall && boxes.length === 0) await this.#x.sync();
       const patches = await this.#shadow.read(boxes);
-      if (size === this.#shadow.size && patches.length > 0) this.#watcher?.painted(patches);
+      const asOf = isSmall ? performance.now() : comparedAt;
+      if (size === this.#shadow.size && patches.length > 0) this.#watcher?.painted(patches, asOf);
       return heard.some((late) => !dirty.some((box) => contains(box, late)));
     } finally {
       this.#listening.delete(heard);

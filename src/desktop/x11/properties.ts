@@ -45,9 +45,15 @@ export function writeBytes(
   }
 }
 
-/** With the mask left at 0, the message goes to the program that made `window`. */
-export function sendMessage(x: XConnection, window: number, type: AtomName, data: number[], mask = 0): void {
-  x.send("SendEvent", window, 0, mask, {
+/** A message about `window`, by default to the program that made it. */
+export function sendMessage(
+  x: XConnection,
+  window: number,
+  type: AtomName,
+  data: number[],
+  { to, mask } = { to: window, mask: 0 },
+): void {
+  x.send("SendEvent", to, 0, mask, {
     name: "ClientMessage",
     wid: window,
     format: 32,

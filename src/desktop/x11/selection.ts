@@ -1,7 +1,7 @@
 import { abortable, within } from "../../async/abort.ts";
 import { Queue } from "../../async/queue.ts";
 import { RdpError } from "../../protocol/errors.ts";
-import type { XConnection } from "./connection.ts";
+import { ifGone, type XConnection } from "./connection.ts";
 import { answerSelectionRequest, wordsOf, writeBytes } from "./properties.ts";
 import { CURRENT_TIME, type Events, NONE, type Property } from "./wire.ts";
 
@@ -10,6 +10,7 @@ export type Value = Omit<Property, "bytesAfter">;
 export type Offer = Map<number, Value>;
 
 const NEW_VALUE = 0;
+const MAX_COPY_BYTES = 128 * 1024 * 1024;
 const OWNER_SILENCE_MS = 5000;
 
 /** One X selection, such as CLIPBOARD: reading it from its owner, and serving it as the owner. */
@@ -55,6 +56,30 @@ export class Selection {
   async targets(signal: AbortSignal): Promise<number[]> {
     const list = await this.read(this.#x.atoms.TARGETS, 64 * 1024, signal);
     return list ? wordsOf(list) : [];
+  }
+
+  /** The contents in every format that holds data. Asking for the others would make the owner do something. */
+  async copy(signal: AbortSignal): Promise<Offer> {
+    const { UTF8_STRING, STRING, TEXT } = this.#x.atoms;
+    const copy: Offer = new Map();
+    let room = MAX_COPY_BYTES;
+    const targets = await this.targets(signal);
+    const names = await abortable(
+      Promise.all(targets.map((atom) => this.#x.query("GetAtomName", atom).catch(ifGone))),
+      signal,
+    );
+    for (const [index, target] of targets.entries()) {
+      const name = names[index] ?? "";
+      // An image comes in a dozen formats, each converted on request; PNG loses nothing.
+      const isData = name.startsWith("image/")
+        ? /png|svg/.test(name) || !names.includes("image/png")
+        : /[/-]/.test(name);
+      if (!isData && ![UTF8_STRING, STRING, TEXT].includes(target)) continue;
+      const value = await this.read(target, room, signal);
+      if (value?.format) copy.set(target, value);
+      room -= value?.data.length ?? 0;
+    }
+    return copy;
   }
 
   /** Undefined if there is no owner, or it does not offer that format. */

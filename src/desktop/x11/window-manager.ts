@@ -1,20 +1,30 @@
-import { Changes } from "../../async/changes.ts";
 import { Queue } from "../../async/queue.ts";
-import type { AppWindow, ManagedWindows } from "../desktop.ts";
 import { type Box, type Size, sameSize } from "../geometry.ts";
 import { ifGone, type XConnection } from "./connection.ts";
 import { writeBytes, writeWords } from "./properties.ts";
 import { placement, readWindowHints, sendProtocol, type WindowHints } from "./window-hints.ts";
-import { type AtomName, CURRENT_TIME, EVENT_MASK, type Events, NONE, type WindowChanges } from "./wire.ts";
+import {
+  ABOVE,
+  type AtomName,
+  CURRENT_TIME,
+  EVENT_MASK,
+  type Events,
+  NONE,
+  POINTER_ROOT,
+  VIEWABLE,
+  type WindowChanges,
+} from "./wire.ts";
 import { publishSettings } from "./xsettings.ts";
 
-type Managed = WindowHints & { box: Box };
+/** `chosen` is where someone has moved it to, which then wins over the usual placement. */
+type Managed = WindowHints & { box: Box; chosen?: Box };
 
 const SUPPORTED: AtomName[] = [
   "_NET_ACTIVE_WINDOW",
   "_NET_CLIENT_LIST",
   "_NET_CLIENT_LIST_STACKING",
   "_NET_CLOSE_WINDOW",
+  "_NET_MOVERESIZE_WINDOW",
   "_NET_SUPPORTING_WM_CHECK",
   "_NET_WM_NAME",
   "_NET_WM_PING",
@@ -33,9 +43,6 @@ const SUPPORTED: AtomName[] = [
 const REQUESTED_FIELDS = ["x", "y", "width", "height"] as const;
 const WM_STATE = { withdrawn: 0, normal: 1 };
 const STATE_ACTION = { add: 1, toggle: 2 };
-const VIEWABLE = 2;
-const ABOVE = 0;
-const POINTER_ROOT = 1;
 const ANY_BUTTON = 0;
 const ANY_MODIFIER = 0x8000;
 const FREEZE = 0;
@@ -45,8 +52,7 @@ const REPLAY_POINTER = 2;
  * As much of a window manager as apps need in our own displays: it places, stacks and focuses, and draws
  * nothing. All that it knows comes from the server, so a new connection can carry on from an old one.
  */
-export class WindowManager implements ManagedWindows {
-  readonly changes = new Changes();
+export class WindowManager {
   readonly #x: XConnection;
   /** Handlers ask the server things, and must still take effect in the order of their events. */
   readonly #events = new Queue();
@@ -54,13 +60,12 @@ export class WindowManager implements ManagedWindows {
   /** Bottom first. */
   #stack: Managed[] = [];
 
-  static async start(x: XConnection): Promise<WindowManager> {
+  static async start(x: XConnection): Promise<void> {
     // After a silent loss of the link, sshd holds our old connection, and with it the windows, for hours.
     const predecessor = await x.query("GetSelectionOwner", x.atoms.WM_S0);
     if (predecessor !== NONE) x.send("KillClient", predecessor);
     const manager = new WindowManager(x);
     await manager.#events.run(() => manager.#adopt());
-    return manager;
   }
 
   private constructor(x: XConnection) {
@@ -90,9 +95,9 @@ export class WindowManager implements ManagedWindows {
       x.send("AllowEvents", REPLAY_POINTER, CURRENT_TIME);
     });
 
-    const { substructureRedirect, substructureNotify, structureNotify } = EVENT_MASK;
+    const { substructureRedirect, substructureNotify, structureNotify, propertyChange } = EVENT_MASK;
     x.send("ChangeWindowAttributes", x.root, {
-      eventMask: substructureRedirect | substructureNotify | structureNotify,
+      eventMask: substructureRedirect | substructureNotify | structureNotify | propertyChange,
     });
     const marker = x.createHiddenWindow();
     x.send("SetSelectionOwner", marker, x.atoms.WM_S0, CURRENT_TIME);
@@ -110,20 +115,8 @@ export class WindowManager implements ManagedWindows {
       "ATOM",
       SUPPORTED.map((name) => x.atoms[name]),
     );
+    writeWords(x, x.root, "_NET_CLIENT_LIST_STACKING", "WINDOW", []);
     publishSettings(x, marker);
-  }
-
-  list(): AppWindow[] {
-    return this.#stack.map(({ id, kind, box, parent }) => ({
-      id,
-      kind,
-      box,
-      parent: this.#find(parent)?.id,
-    }));
-  }
-
-  askToClose(id: number): Promise<boolean> {
-    return sendProtocol(this.#x, id, "WM_DELETE_WINDOW");
   }
 
   /** Takes on the windows that are already on the screen. */
@@ -182,12 +175,14 @@ export class WindowManager implements ManagedWindows {
     for (const window of this.#stack) this.#place(window);
   }
 
-  #answer({ wid, message_type: type, data: [action, first] }: Events["ClientMessage"]): void {
+  #answer({ wid, message_type: type, data }: Events["ClientMessage"]): void {
+    const [action, first] = data;
     const { atoms } = this.#x;
     const window = this.#find(wid);
     if (!window) return;
     if (type === atoms._NET_ACTIVE_WINDOW) this.#activate(window);
-    if (type === atoms._NET_CLOSE_WINDOW) this.askToClose(wid).catch(() => {});
+    if (type === atoms._NET_CLOSE_WINDOW) sendProtocol(this.#x, wid, "WM_DELETE_WINDOW").catch(() => {});
+    if (type === atoms._NET_MOVERESIZE_WINDOW) this.#move(window, data);
     if (
       type === atoms._NET_WM_STATE &&
       (first === atoms._NET_WM_STATE_FULLSCREEN || first === atoms._NET_WM_STATE_MODAL)
@@ -200,9 +195,22 @@ export class WindowManager implements ManagedWindows {
     }
   }
 
+  #move(window: Managed, [flags = 0, ...values]: number[]): void {
+    const chosen = { ...window.box };
+    for (const [index, field] of REQUESTED_FIELDS.entries())
+      if (flags & (0x100 << index)) chosen[field] = (values[index] ?? 0) | 0;
+    window.chosen = chosen;
+    const { _NET_WM_STATE_MAXIMIZED_HORZ: wide, _NET_WM_STATE_MAXIMIZED_VERT: tall } = this.#x.atoms;
+    this.#setStates(
+      window,
+      window.states.filter((state) => state !== wide && state !== tall),
+    );
+    this.#place(window);
+  }
+
   #place(window: Managed): void {
     const { id } = window;
-    window.box = placement(window, this.#screen);
+    window.box = window.chosen ?? placement(window, this.#screen);
     this.#x.send("ConfigureWindow", id, { ...window.box, borderWidth: 0 });
     // An app waits to hear where it ended up, and the server says nothing when nothing moved.
     this.#x.send("SendEvent", id, 0, EVENT_MASK.structureNotify, {
@@ -252,7 +260,6 @@ export class WindowManager implements ManagedWindows {
     writeWords(x, x.root, "_NET_CLIENT_LIST", "WINDOW", ids);
     writeWords(x, x.root, "_NET_CLIENT_LIST_STACKING", "WINDOW", ids);
     writeWords(x, x.root, "_NET_ACTIVE_WINDOW", "WINDOW", [focused?.id ?? NONE]);
-    this.changes.notify();
   }
 
   #setStates(window: Managed, states: number[]): void {

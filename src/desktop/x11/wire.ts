@@ -3,6 +3,12 @@
 
 export const NONE = 0;
 export const CURRENT_TIME = 0;
+/** As a focus: whichever window the pointer is in. */
+export const POINTER_ROOT = 1;
+/** A map state. */
+export const VIEWABLE = 2;
+/** A stack mode. */
+export const ABOVE = 0;
 
 export const EVENT_MASK = {
   buttonPress: 0x4,
@@ -30,6 +36,7 @@ export const ATOMS = [
   "WM_CLASS",
   "WM_DELETE_WINDOW",
   "WM_HINTS",
+  "WM_NAME",
   "WM_NORMAL_HINTS",
   "WM_PROTOCOLS",
   "WM_S0",
@@ -40,9 +47,11 @@ export const ATOMS = [
   "_NET_CLIENT_LIST",
   "_NET_CLIENT_LIST_STACKING",
   "_NET_CLOSE_WINDOW",
+  "_NET_MOVERESIZE_WINDOW",
   "_NET_SUPPORTED",
   "_NET_SUPPORTING_WM_CHECK",
   "_NET_WM_NAME",
+  "_NET_WM_PID",
   "_NET_WM_PING",
   "_NET_WM_STATE",
   "_NET_WM_STATE_FULLSCREEN",
@@ -51,13 +60,17 @@ export const ATOMS = [
   "_NET_WM_STATE_MODAL",
   "_NET_WM_WINDOW_TYPE",
   "_NET_WM_WINDOW_TYPE_DIALOG",
+  "_NET_WM_WINDOW_TYPE_DND",
   "_NET_WM_WINDOW_TYPE_NORMAL",
   "_NET_WM_WINDOW_TYPE_SPLASH",
+  "_NET_WM_WINDOW_TYPE_TOOLTIP",
   "_NET_WM_WINDOW_TYPE_UTILITY",
   "_RDPCLI_BARRIER",
   "_RDPCLI_TRANSFER",
   "_XSETTINGS_S0",
   "_XSETTINGS_SETTINGS",
+  "image/jpeg",
+  "image/png",
   "text/plain;charset=utf-8",
   "x-kde-passwordManagerHint",
 ] as const;
@@ -140,7 +153,13 @@ export interface Commands {
 /** Requests with a reply. */
 export interface Queries {
   GetAtomName(atom: number): string;
-  GetGeometry(drawable: number): { xPos: number; yPos: number; width: number; height: number };
+  GetGeometry(drawable: number): {
+    xPos: number;
+    yPos: number;
+    width: number;
+    height: number;
+    borderWidth: number;
+  };
   GetImage(format: number, drawable: number, ...box: [...Rectangle, planes: number]): { data: Buffer };
   GetInputFocus(): { focus: number };
   GetKeyboardMapping(firstKeycode: number, count: number): number[][];
@@ -149,8 +168,10 @@ export interface Queries {
   GetSelectionOwner(selection: number): number;
   GetWindowAttributes(window: number): { mapState: number; overrideRedirect: number };
   InternAtom(onlyIfExists: false, name: string): number;
+  QueryKeymap(): Buffer;
   QueryPointer(window: number): { child: number; rootX: number; rootY: number };
   QueryTree(window: number): { parent: number; children: number[] };
+  TranslateCoordinates(from: number, to: number, x: number, y: number): { destX: number; destY: number };
 }
 
 export interface Extensions {
@@ -163,6 +184,9 @@ export interface Extensions {
     SelectCursorInput(window: number, mask: number): void;
     SelectSelectionInput(window: number, selection: number, mask: number): void;
   };
+  res: {
+    QueryClientIds(specs: { client: number; mask: number }[], done: Callback<{ value: number[] }[]>): void;
+  };
   xinput: {
     XISelectEvents(window: number, events: { deviceId: number; mask: "RawMotion"[] }): void;
   };
@@ -170,15 +194,18 @@ export interface Extensions {
     FakeInput(type: number, detail: number, delay: 0, root: number, x: number, y: number): void;
   };
   xkb: {
-    GetState(device: number, done: Callback<{ lockedMods: number; lockedGroup: number }>): void;
+    GetState(
+      device: number,
+      done: Callback<{ lockedMods: number; latchedMods: number; lockedGroup: number }>,
+    ): void;
     LatchLockState(
       device: number,
       affectLocks: number,
       locks: number,
       lockGroup: true,
       group: number,
-      affectLatches: 0,
-      latches: 0,
+      affectLatches: number,
+      latches: number,
       latchGroup: false,
       groupLatch: 0,
     ): void;
@@ -200,11 +227,14 @@ export interface Events {
   /** `wid` is the window that listens, and `wid1` the one that changed. */
   ConfigureNotify: Placement & { wid: number; wid1: number };
   ConfigureRequest: Placement & { wid: number; mask: number; stackMode: number };
+  CreateNotify: { wid: number };
   CursorNotify: { cursorSerial: number };
   DamageNotify: { area: { x: number; y: number; w: number; h: number } };
   DestroyNotify: { wid: number };
-  MapRequest: { wid: number };
+  MapNotify: { wid: number; overrideRedirect: boolean };
+  MapRequest: { wid: number; overrideRedirect?: undefined };
   PropertyNotify: { wid: number; atom: number; time: number; state: number };
+  ReparentNotify: { wid: number; overrideRedirect: boolean };
   SelectionNotify: { requestor: number; selection: number; target: number; property: number; time: number };
   SelectionRequest: Events["SelectionNotify"];
   UnmapNotify: { wid: number };

@@ -1,16 +1,20 @@
 import { abortable, onAbort, within } from "../../async/abort.ts";
 import type { Host, Traffic } from "../../host/host.ts";
 import { RdpError } from "../../protocol/errors.ts";
-import type { Desktop } from "../desktop.ts";
+import type { Desktop, Layout } from "../desktop.ts";
 import { X11Clipboard } from "./clipboard.ts";
 import { XConnection } from "./connection.ts";
 import { X11Cursor } from "./cursor.ts";
 import { Devices, type Residue } from "./devices.ts";
+import { Focus, type FocusedWindow } from "./focus.ts";
 import { X11Input } from "./input.ts";
+import { paste } from "./paste.ts";
 import { X11Pixels } from "./pixels.ts";
 import { X11PrivacyMark } from "./privacy-mark.ts";
 import { watchSelection } from "./selection-watch.ts";
+import { Surfaces } from "./surfaces.ts";
 import { WindowManager } from "./window-manager.ts";
+import { X11Windows } from "./windows.ts";
 import { EVENT_MASK } from "./wire.ts";
 
 export interface X11Display {
@@ -49,31 +53,47 @@ export async function openX11Desktop(host: Host, display: X11Display, signal: Ab
   };
 
   try {
-    const [{ pixels, privacy, followCopies }, { x, devices, windows }] = await abortable(
+    const [seeing, { x, devices, surfaces, windows }] = await abortable(
       Promise.all([connect("pixels").then(watch), connect("messages").then((x) => takeControl(x, display))]),
       signal,
     );
-    const input = new X11Input(x, devices);
-    const clipboard = new X11Clipboard(x, input, display.kind === "shared");
+    const focus = new Focus(x);
+    const input = new X11Input(x, devices, focus);
+    const clipboard = new X11Clipboard(x);
+    const isShared = display.kind === "shared";
+    const focusIn = new WeakMap<Layout, FocusedWindow | undefined>();
     return {
-      capabilities: { exactSync: true, acknowledge: true, clipboard: true },
+      ...seeing,
+      capabilities: { exactSync: true, acknowledge: true, clipboard: true, managesWindows: !isShared },
       closed: closing.signal,
-      pixels,
       cursor: new X11Cursor(x),
-      privacy,
       windows,
+      async survey(signal) {
+        const [window, { rootX, rootY }, stack] = await abortable(
+          Promise.all([focus.find(), x.query("QueryPointer", x.root), surfaces.list()]),
+          signal,
+        );
+        const layout = {
+          pointer: { x: rootX, y: rootY },
+          focus: window && { window: window.id, surface: window.surface, isModal: window.isModal },
+          surfaces: stack,
+        };
+        focusIn.set(layout, window);
+        return layout;
+      },
       perform: (actions, dispatch) => input.perform(actions, dispatch),
       type: (keysyms, dispatch, onSent) => input.type(keysyms, dispatch, onSent),
-      paste: (text, dispatch) => clipboard.paste(text, dispatch),
-      acknowledge: (signal) => input.acknowledge(signal),
+      paste: (text, dispatch) => paste({ x, focus, input, clipboard, isShared }, text, dispatch),
+      acknowledge: (signal, layout) => input.acknowledge(signal, layout && focusIn.get(layout)),
       isHeld: (button) => input.isHeld(button),
       release() {
         devices.release();
         return x.sync();
       },
-      readClipboard: (signal) => clipboard.read(signal),
-      writeClipboard: (text, signal) => clipboard.write(text, signal),
-      followCopies,
+      readClipboard: (signal) => clipboard.readText(signal),
+      writeClipboard: (text, signal) => clipboard.writeText(text, signal),
+      readClipboardImage: (signal) => clipboard.readImage(signal),
+      writeClipboardImage: (png, signal) => clipboard.writeImage(png, signal),
       async close() {
         await input.close();
         await within(FAREWELL_MS, x.sync()).catch(() => {});
@@ -95,18 +115,24 @@ async function watch(x: XConnection): Promise<Pick<Desktop, "pixels" | "privacy"
 async function takeControl(
   x: XConnection,
   display: X11Display,
-): Promise<{ x: XConnection; devices: Devices; windows?: WindowManager }> {
-  const manage = async (): Promise<WindowManager | undefined> => {
+): Promise<{ x: XConnection; devices: Devices; surfaces: Surfaces; windows: X11Windows }> {
+  const surfaces = new Surfaces(x);
+  const windows = new X11Windows(x, surfaces);
+  const manage = async (): Promise<void> => {
     await x.internAtoms();
     if (display.kind === "own") {
       // A key whose release is lost with the link would otherwise repeat for ever.
       x.send("ChangeKeyboardControl", { autoRepeatMode: 0 });
-      return WindowManager.start(x);
+      await WindowManager.start(x);
+    } else {
+      // Besides the news of windows, this brings the answers to pings, which apps send to the root window.
+      x.send("ChangeWindowAttributes", x.root, {
+        eventMask: EVENT_MASK.substructureNotify | EVENT_MASK.propertyChange,
+      });
     }
-    // Apps send their answer to a ping to the root window.
-    x.send("ChangeWindowAttributes", x.root, { eventMask: EVENT_MASK.substructureNotify });
-    return undefined;
+    await windows.list();
   };
-  const [devices, windows] = await Promise.all([Devices.open(x, display.residue), manage()]);
-  return { x, devices, windows };
+  // Asking once now gets the extension's set-up out of the way of the first list of windows.
+  const [devices] = await Promise.all([Devices.open(x, display.residue), manage(), x.processOf(x.root)]);
+  return { x, devices, surfaces, windows };
 }

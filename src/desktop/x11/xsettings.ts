@@ -22,5 +22,8 @@ export function publishSettings(x: XConnection, owner: number): void {
   const { _XSETTINGS_S0, _XSETTINGS_SETTINGS: type } = x.atoms;
   writeBytes(x, owner, type, { type, format: 8, data: Buffer.concat([header, ...entries]) });
   x.send("SetSelectionOwner", owner, _XSETTINGS_S0, CURRENT_TIME);
-  sendMessage(x, x.root, "MANAGER", [CURRENT_TIME, _XSETTINGS_S0, owner], EVENT_MASK.structureNotify);
+  sendMessage(x, x.root, "MANAGER", [CURRENT_TIME, _XSETTINGS_S0, owner], {
+    to: x.root,
+    mask: EVENT_MASK.structureNotify,
+  });
 }

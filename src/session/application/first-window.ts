@@ -1,34 +1,40 @@
-import { pause, within } from "../../async/abort.ts";
-import type { AppWindow, Desktop } from "../../desktop/desktop.ts";
+import { bounded } from "../../async/abort.ts";
+import type { AppWindow } from "../../desktop/desktop.ts";
+import { intersection, wholeOf } from "../../desktop/geometry.ts";
 import { isOneColour } from "../../screen/frame.ts";
-import type { Mirror } from "../../screen/mirror.ts";
+import { type Screen, sceneOf } from "../../screen/scene.ts";
+import { settle } from "../../screen/settle.ts";
 
 /** A window that stays one colour for this long is taken to be meant that way. */
 const BLANK_MS = 5000;
-const ACKNOWLEDGE_MS = 5000;
 const QUIET_MS = 50;
 /** A window that plays something never comes to rest. */
-const RESTLESS_MS = 1000;
+const RESTLESS_MS = 1500;
 
-export function realWindow(desktop: Desktop): AppWindow | undefined {
-  return desktop.windows?.list().findLast(({ kind }) => kind !== "splash");
-}
-
-/** Resolves when a window other than a splash is on the screen, has been drawn and has stopped changing. */
-export async function firstWindowDrawn(desktop: Desktop, mirror: Mirror, signal: AbortSignal): Promise<void> {
+/** Resolves to a new window other than a splash, once it has been drawn and has stopped changing. */
+export async function firstWindowDrawn(
+  screen: Screen,
+  isNew: (window: AppWindow) => boolean,
+  signal: AbortSignal,
+): Promise<AppWindow> {
+  const { desktop, mirror } = screen;
+  const find = (): AppWindow | undefined =>
+    desktop.windows?.latest.findLast(
+      (window) => window.isVisible && window.kind !== "splash" && isNew(window),
+    );
   const isDrawnOrGone = (): boolean => {
-    const window = realWindow(desktop);
-    return !window || !isOneColour(mirror.latest, window.box);
+    const window = find();
+    const box = window && intersection(window.box, wholeOf(mirror.latest));
+    return !box || !isOneColour(mirror.latest, box);
   };
-  do {
-    await desktop.windows?.changes.until(() => realWindow(desktop) !== undefined, signal);
-    await within(ACKNOWLEDGE_MS, desktop.acknowledge(signal));
-    await mirror.current(signal);
+  for (;;) {
+    await desktop.windows?.changes.until(() => find() !== undefined, signal);
+    const scene = await sceneOf(screen, signal);
     await mirror.changes.until(isDrawnOrGone, signal, BLANK_MS);
-    const deadline = performance.now() + RESTLESS_MS;
-    for (let seen = mirror.latest; performance.now() < deadline; seen = mirror.latest) {
-      await pause(QUIET_MS, signal);
-      if ((await mirror.current(signal)) === seen) break;
-    }
-  } while (!realWindow(desktop));
+    await bounded(RESTLESS_MS, signal, (inTime) =>
+      settle(screen, scene, { quietMs: QUIET_MS, unchangedMs: QUIET_MS }, inTime),
+    );
+    const window = find();
+    if (window) return window;
+  }
 }

@@ -18,11 +18,13 @@ export interface LaunchPlan extends Omit<Launch, "cwd"> {
 export function planLaunch(
   { args, env, profile }: AppRequest,
   survey: Omit<Survey, "hasXvfb">,
-  sessionFolder: string,
+  appFolder: string,
 ): LaunchPlan {
   const family = familyOf(survey.program, survey.realProgram);
+  // These leave sockets and folders in TMPDIR when they are ended by force.
+  const variables = family ? { TMPDIR: `${appFolder}/tmp`, ...env } : env;
   if (!family || args.some((argument) => family.ownProfile.test(argument))) {
-    if (profile === undefined) return { argv: [survey.program, ...args], env };
+    if (profile === undefined) return { argv: [survey.program, ...args], env: variables };
     throw new RdpError(
       "usage",
       family
@@ -33,9 +35,8 @@ export function planLaunch(
   }
   const keptProfile = profile && `${survey.home}/.rdp-cli/app-profiles/${family.name}/${profile}`;
   return {
-    argv: [survey.program, ...family.argumentsFor(keptProfile ?? `${sessionFolder}/profile`), ...args],
-    // These leave sockets and folders in TMPDIR when they are ended by force.
-    env: { TMPDIR: `${sessionFolder}/tmp`, ...env },
+    argv: [survey.program, ...family.argumentsFor(keptProfile ?? `${appFolder}/profile`), ...args],
+    env: variables,
     keptProfile,
   };
 }

@@ -5,8 +5,18 @@ import { Residue } from "../../desktop/x11/devices.ts";
 import { socketOf, type X11Display } from "../../desktop/x11/x11-desktop.ts";
 import type { Host } from "../../host/host.ts";
 import { RdpError } from "../../protocol/errors.ts";
-import type { Placement } from "./application.ts";
-import { Supervisor } from "./supervisor.ts";
+import { Supervisor, type Workplace } from "./supervisor.ts";
+
+/** Where an app and its display run. */
+export interface Placement {
+  display: X11Display;
+  /** On the app's host. */
+  supervisor: Supervisor;
+  workplace: Workplace;
+  /** Only if the display is on this machine, with the app's X11 forwarded to it. */
+  displaySupervisor?: Supervisor;
+  xauthority: string;
+}
 
 type OwnDisplay = Pick<Placement, "workplace" | "xauthority"> & { display: X11Display & { cookie: Buffer } };
 
@@ -35,9 +45,9 @@ export async function placeLocally(
   const connect = (): ReturnType<Host["openSocket"]> =>
     local.openSocket(socketOf(display.number), "pixels", local.closed);
   const supervisor = cleanup.use(await Supervisor.open(remote, signal, { cookie, connect }));
-  const [, workplace] = await Promise.all([
-    supervisor.useForwardedDisplay(signal),
+  const [workplace] = await Promise.all([
     supervisor.begin(cookie, signal),
+    supervisor.useForwardedDisplay(signal),
   ]);
   return { display, xauthority, supervisor, workplace, displaySupervisor };
 }
@@ -57,8 +67,10 @@ async function startDisplay(
   signal: AbortSignal,
 ): Promise<OwnDisplay> {
   const cookie = randomBytes(16);
-  const workplace = await supervisor.begin(cookie, signal);
-  const number = await supervisor.startDisplay(size, clients, signal);
+  const [workplace, number] = await Promise.all([
+    supervisor.begin(cookie, signal),
+    supervisor.startDisplay(size, clients, signal),
+  ]);
   return {
     display: { number, screen: 0, cookie, kind: "own", residue: new Residue() },
     workplace,

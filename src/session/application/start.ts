@@ -1,6 +1,4 @@
-import { onAbort, pause } from "../../async/abort.ts";
 import { Cleanup } from "../../async/cleanup.ts";
-import type { Desktop } from "../../desktop/desktop.ts";
 import type { Size } from "../../desktop/geometry.ts";
 import { openX11Desktop } from "../../desktop/x11/x11-desktop.ts";
 import type { Host } from "../../host/host.ts";
@@ -10,8 +8,8 @@ import type { Route } from "../route.ts";
 import { type FileOptions, SessionFiles } from "../session-files.ts";
 import type { Started } from "../target.ts";
 import { Application } from "./application.ts";
-import { firstWindowDrawn } from "./first-window.ts";
-import { type AppRequest, planLaunch } from "./launch-plan.ts";
+import { Apps } from "./apps.ts";
+import type { AppRequest } from "./launch-plan.ts";
 import { noXvfb, placeBesideApp, placeLocally } from "./placement.ts";
 import { Supervisor } from "./supervisor.ts";
 
@@ -22,11 +20,6 @@ export interface ApplicationOptions extends AppRequest {
   /** This machine, for a display that cannot be on the host. */
   local: Host;
 }
-
-const CHILDREN_POLL_MS = 200;
-/** A launcher may have asked D-Bus to start the real app, which is then no child of it. */
-const ACTIVATION_MS = 1500;
-const LAST_WORDS_MS = 4000;
 
 /** Starts a display, a bus and the app, and resolves when the app's first window has been drawn. */
 export async function startApplication(
@@ -75,73 +68,20 @@ function start(route: Route, options: ApplicationOptions, signal: AbortSignal): 
           signal,
         );
     const { supervisor, workplace, display } = placement;
-    const plan = planLaunch(options, survey, workplace.folder);
-    if (plan.keptProfile) await supervisor.claimProfile(plan.keptProfile, signal);
+    const apps = new Apps(route, {
+      display: "own",
+      outlivesLink: beside,
+      setUp: async () => ({ supervisor, workplace }),
+    });
 
     // Apps look for a window manager and its settings as they start, so ours is there first.
     const desktop = cleanup.use(await openX11Desktop(beside ? host : options.local, display, signal));
     const mirror = new Mirror(desktop.pixels);
-    const pid = await supervisor.launch({ ...plan, cwd: await files.prepare(signal) }, signal);
-    const target = new Application(route, placement, { path: survey.program, pid });
-    await awaitWindow({ target, desktop, mirror }, supervisor, signal);
-    if (beside) await supervisor.outliveLink(signal);
-    return { target, desktop, mirror, files };
+    const app = await apps.start(
+      { ...options, cwd: await files.prepare(signal), survey },
+      { desktop, mirror },
+      signal,
+    );
+    return { target: new Application(route, placement, apps, app), desktop, mirror, files };
   });
-}
-
-async function awaitWindow(
-  { target, desktop, mirror }: Pick<Started, "desktop" | "mirror"> & { target: Application },
-  supervisor: Supervisor,
-  signal: AbortSignal,
-): Promise<void> {
-  const race = new AbortController();
-  const stops = [signal, desktop.closed, supervisor.host.closed].map((cause) =>
-    onAbort(cause, () => race.abort(cause.reason)),
-  );
-  try {
-    await Promise.race([
-      firstWindowDrawn(desktop, mirror, race.signal),
-      earlyExit(target, desktop, supervisor, race.signal),
-    ]);
-  } catch (error) {
-    if (!(error instanceof RdpError) || !["app_failed", "timeout"].includes(error.code)) throw error;
-    const { path, pid, exitStatus } = target.app;
-    const output = await supervisor.lastWords(pid, AbortSignal.timeout(LAST_WORDS_MS)).catch(() => "");
-    const printed = output ? `Its last lines:\n${output}` : "It printed nothing.";
-    throw error.code === "timeout"
-      ? new RdpError(
-          "timeout",
-          `${path} showed no window in time. ${printed}`,
-          "Check that it is a graphical program, or raise --timeout-ms.",
-          { output },
-        )
-      : new RdpError("app_failed", `${error.message} ${printed}`, error.hint, {
-          exit_status: exitStatus,
-          output,
-        });
-  } finally {
-    race.abort();
-    for (const stop of stops) stop();
-  }
-}
-
-/** Fails once nothing is left that could show a window. A launcher that exits with 0 may have started something. */
-async function earlyExit(
-  { app, changes }: Application,
-  desktop: Desktop,
-  supervisor: Supervisor,
-  signal: AbortSignal,
-): Promise<never> {
-  await changes.until(() => app.exitStatus !== undefined, signal);
-  const hasWindows = (): boolean => Boolean(desktop.windows?.list().length);
-  if (app.exitStatus === 0) {
-    while (await supervisor.hasAppProcesses(signal)) await pause(CHILDREN_POLL_MS, signal);
-    await desktop.windows?.changes.until(hasWindows, signal, ACTIVATION_MS);
-  }
-  await desktop.windows?.changes.until(() => !hasWindows(), signal);
-  throw new RdpError(
-    "app_failed",
-    `${app.path} exited with status ${app.exitStatus ?? "unknown"} before it showed a window.`,
-    "Check --application, --app-args and --app-env.",
-  );
 }

@@ -1,8 +1,9 @@
-# The functions of the shell that owns one session's Xvfb, D-Bus and app. It is sent to the standard
+# The functions of the shell that owns one session's Xvfb, D-Bus and apps. It is sent to the standard
 # input of /bin/sh, after `say` (see host/shell.ts), and keeps to POSIX and /proc.
 #
 # The shell leads a process group, sits in the session's folder, and marks what it starts with
 # RDPCLI_OWNER. The group and the mark between them find every descendant again, and nothing else.
+# Each app has a role such as app.1. (with the last dot), and a folder of that name.
 
 rdp_survey() { # APPLICATION [PATH]
   command -v Xvfb >/dev/null && say xvfb yes
@@ -31,7 +32,7 @@ rdp_begin() { # the cookie file, as printf escapes
   trap rdp_orphaned EXIT
   trap : HUP PIPE
   rdp_home=$PWD
-  cd "$rdp_dir" && mkdir -m 700 run && mkfifo ready alive && printf "$1" >Xauthority && chmod 600 Xauthority || return
+  cd "$rdp_dir" && mkdir -m 700 run && mkfifo ready && printf "$1" >Xauthority && chmod 600 Xauthority || return
   say folder "$rdp_dir"
   say group "$rdp_group"
 }
@@ -40,11 +41,13 @@ rdp_begin() { # the cookie file, as printf escapes
 rdp_adopt() { # FOLDER GROUP
   rdp_dir=$1
   rdp_group=$2
-  [ -d "$rdp_dir" ] && say folder "$rdp_dir"
+  rdp_home=$PWD
+  cd "$rdp_dir" 2>/dev/null && say folder "$rdp_dir"
 }
 
 # Low numbers are left to the machine's own desktops, which choose theirs without asking.
 rdp_start_display() { # SIZE OPTIONS NUMBER...
+  [ -p "$rdp_dir/ready" ] || return
   rdp_size=$1 rdp_options=$2
   shift 2
   for rdp_number; do
@@ -52,8 +55,8 @@ rdp_start_display() { # SIZE OPTIONS NUMBER...
     RDPCLI_OWNER=$rdp_dir:display Xvfb ":$rdp_number" -screen 0 "${rdp_size}x24" -dpi 96 -s 0 -noreset \
       -nolisten tcp -auth "$rdp_dir/Xauthority" $rdp_options -displayfd 3 3>ready >display.log 2>&1 &
     if read -r rdp_line <ready; then
-      echo "$rdp_number" >display
-      rdp_display=:$rdp_number
+      echo "$rdp_number" >server
+      rdp_use_display ":$rdp_number"
       say display "$rdp_number"
       return
     fi
@@ -61,9 +64,13 @@ rdp_start_display() { # SIZE OPTIONS NUMBER...
   say failure "$(tail -n 5 display.log)"
 }
 
+rdp_use_display() { # NAME
+  [ -d "$rdp_dir" ] && echo "$1" >"$rdp_dir/display"
+}
+
 # sshd has put the cookie in the account's own file, and would leave it there.
 rdp_use_forwarded_display() {
-  rdp_display=$DISPLAY
+  rdp_use_display "$DISPLAY"
   xauth remove "unix:${DISPLAY##*:}" "$DISPLAY" >/dev/null 2>&1
   rdp_file=${XAUTHORITY:-$HOME/.Xauthority}
   [ -f "$rdp_file" ] && [ ! -s "$rdp_file" ] && [ ! -h "$rdp_file" ] && rm -f "$rdp_file"
@@ -72,6 +79,7 @@ rdp_use_forwarded_display() {
 
 # Points a subshell at our display and bus, and away from any desktop that the account has.
 rdp_enter() { # ROLE
+  read -r rdp_display <"$rdp_dir/display"
   unset WAYLAND_DISPLAY WAYLAND_SOCKET SESSION_MANAGER AT_SPI_BUS_ADDRESS XDG_CURRENT_DESKTOP XDG_SESSION_DESKTOP \
     DESKTOP_SESSION DESKTOP_STARTUP_ID XMODIFIERS GTK_IM_MODULE QT_IM_MODULE
   export RDPCLI_OWNER="$rdp_dir:$1" DISPLAY="$rdp_display" XAUTHORITY="$rdp_dir/Xauthority" \
@@ -85,6 +93,7 @@ rdp_enter() { # ROLE
 
 # On a host without dbus-daemon the address leads nowhere, which apps take as "no bus".
 rdp_start_bus() {
+  [ -S run/bus ] && return
   (
     rdp_enter bus
     exec dbus-daemon --session --nofork --address="$DBUS_SESSION_BUS_ADDRESS" --print-address=3
@@ -92,45 +101,63 @@ rdp_start_bus() {
   read -r rdp_line <ready
 }
 
-# A session holds a kept profile by a link to its own folder, which means nothing once that is gone.
-rdp_claim_profile() { # FOLDER
-  rdp_line=$(umask 077 && mkdir -p "$1" 2>&1) || { say failure "$rdp_line"; return; }
-  rdp_line=$(readlink "$1.lock") && ! grep -qsF "RDPCLI_OWNER=$rdp_line:" /proc/[0-9]*/environ && rm -f "$1.lock"
-  if ln -sn "$rdp_dir" "$1.lock" 2>/dev/null; then ln -s "$1.lock" profile.lock; else say taken yes; fi
+# An app holds a kept profile by a link to its folder, which means nothing once the app is gone.
+rdp_claim_profile() { # ROLE FOLDER
+  rdp_line=$(umask 077 && mkdir -p "$1" "$2" 2>&1) || { say failure "$rdp_line"; return; }
+  rdp_line=$(readlink "$2.lock") && rdp_is_over "$rdp_line" && rm -f "$2.lock"
+  if ln -sn "$rdp_dir/$1" "$2.lock" 2>/dev/null; then ln -s "$2.lock" "$1/profile.lock"; else say taken yes; fi
 }
+
+rdp_is_over() { # the folder of any session's app
+  [ ! -d "$1" ] || { [ -f "$1/pid" ] && (rdp_dir=${1%/*}; ! rdp_find "${1##*/}"); }
+}
+
+# Prints what tells a process from a later one with the same id: its start time.
+rdp_birth() { # PID
+  read -r rdp_line <"/proc/$1/stat" && set -- ${rdp_line##*) } && [ "$1" != Z ] && echo "${20}"
+} 2>/dev/null
 
 # The caller defines rdp_customize, which sets the app's folder and variables. Whoever waits for the app
 # reads the FIFO `alive`, which ends when the status has been written.
-rdp_launch() { # PROGRAM ARGUMENT...
+rdp_launch() { # ROLE PROGRAM ARGUMENT...
+  rdp_role=$1
+  shift
+  mkdir -p "$rdp_role/tmp" "$rdp_role/profile" && mkfifo "$rdp_role/alive" || return
   # A shell starts background jobs deaf to Ctrl+C, and a terminal would pass that on to its programs.
   case $1 in
     *=*) ;;
     *) /usr/bin/env --default-signal=INT true 2>/dev/null && set -- /usr/bin/env --default-signal=INT,QUIT "$@" ;;
   esac
   {
-    exec 8<>alive
-    (cd "$rdp_home"; rdp_enter app; rdp_customize && exec "$@") 8>&- &
+    exec 8<>"$rdp_role/alive"
+    (cd "$rdp_home"; rdp_enter "$rdp_role"; rdp_customize && exec "$@") 8>&- &
     echo $! >ready
     wait $!
-    echo $? >status
-  } 2>&1 | { tail -c 4096; : >logged; } >app.log 2>&1 &
-  read -r rdp_line <ready
-  say pid "$rdp_line"
+    echo $? >"$rdp_role/status"
+  } 2>&1 | { tail -c 4096; : >"$rdp_role/logged"; } >"$rdp_role/log" 2>&1 &
+  read -r rdp_pid <ready
+  echo "$rdp_pid $(rdp_birth "$rdp_pid")" >"$rdp_role/pid"
+  say pid "$rdp_pid"
 }
 
 # Opening the FIFO for writing too keeps the open from blocking when the app has already gone.
-rdp_await_exit() {
-  [ -p "$rdp_dir/alive" ] || return
-  (exec 8<>"$rdp_dir/alive" 7<"$rdp_dir/alive" 8>&-; exec cat <&7)
-  [ -f "$rdp_dir/status" ] && read -r rdp_line <"$rdp_dir/status" && say status "$rdp_line"
+rdp_await_exit() { # ROLE
+  [ -p "$rdp_dir/$1/alive" ] || return
+  (exec 8<>"$rdp_dir/$1/alive" 7<"$rdp_dir/$1/alive" 8>&-; exec cat <&7)
+  [ -f "$rdp_dir/$1/status" ] && read -r rdp_line <"$rdp_dir/$1/status" && say status "$rdp_line"
 }
 
-# Sets rdp_pids to the processes of one role, or of the whole session, and fails if there are none.
+# Sets rdp_pids to the processes whose role starts so, or of the whole session, and fails if there are none.
 rdp_find() { # [ROLE]
   rdp_pids=
   for rdp_file in $(
     grep -lsF "RDPCLI_OWNER=$rdp_dir:$1" /proc/[0-9]*/environ
     [ -z "$1" ] && [ -n "$rdp_group" ] && grep -ls ") [^Z] [0-9]* $rdp_group " /proc/[0-9]*/stat
+    # Chromium writes over its environment, mark and all.
+    for rdp_file in "$rdp_dir/$1"*/pid; do
+      [ -f "$rdp_file" ] && read -r rdp_pid rdp_born <"$rdp_file" && [ -n "$rdp_born" ] &&
+        [ "$(rdp_birth "$rdp_pid")" = "$rdp_born" ] && echo "/proc/$rdp_pid/stat"
+    done
   ); do
     rdp_file=${rdp_file%/*}
     [ -d "$rdp_file" ] && [ "$rdp_file" != "/proc/$$" ] && rdp_pids="$rdp_pids ${rdp_file#/proc/}"
@@ -147,28 +174,41 @@ rdp_outwait() { # COMMAND...
   done
 }
 
-rdp_last_words() { # PID
-  [ -e status ] || kill "$1"
-  rdp_find app && kill $rdp_pids
-  rdp_outwait test ! -e logged
-  say output "$(tail -n 12 app.log)"
+# Ends processes, by force if need be, and removes the sockets that they had no time to take out of /tmp.
+rdp_kill() { # [ROLE]
+  rdp_find "$1" || return 0
+  rdp_sockets=$(
+    for rdp_pid in $rdp_pids; do echo "/proc/$rdp_pid/fd"; done | xargs ls -l |
+      awk '/socket:\[/ { gsub(/[^0-9]/, "", $NF); own[$NF]; next } NF == 8 && $7 in own && $8 ~ /^\/tmp\// { print $8 }' - /proc/net/unix
+  )
+  kill $rdp_pids
+  rdp_outwait rdp_find "$1"
+  rdp_find "$1" && kill -s KILL $rdp_pids && rdp_outwait rdp_find "$1"
+  for rdp_file in $rdp_sockets; do
+    [ -S "$rdp_file" ] && ! grep -qF " $rdp_file" /proc/net/unix && rm -f "$rdp_file"
+  done
+} 2>/dev/null
+
+rdp_last_words() { # ROLE
+  rdp_kill "$1"
+  rdp_outwait test ! -e "$1/logged"
+  say output "$(tail -n 12 "$1/log")"
 } 2>/dev/null
 
 rdp_end() {
   trap - EXIT
   # The number is only still our group's while its leader sits in our folder.
   [ "$rdp_group" = $$ ] || [ "/proc/$rdp_group/cwd" -ef "$rdp_dir" ] || rdp_group=
-  rdp_find && kill $rdp_pids
-  rdp_outwait rdp_find
-  rdp_find && kill -s KILL $rdp_pids && rdp_outwait rdp_find
-  # An X server that was killed leaves its socket. A newer one of that name is someone else's.
-  if [ -f "$rdp_dir/display" ] && read -r rdp_number <"$rdp_dir/display"; then
-    [ "/tmp/.X11-unix/X$rdp_number" -nt "$rdp_dir/display" ] || rm -f "/tmp/.X11-unix/X$rdp_number"
+  rdp_kill
+  # An X server that crashed has left its socket. A newer one of that name is someone else's.
+  if [ -f "$rdp_dir/server" ] && read -r rdp_number <"$rdp_dir/server"; then
+    [ "/tmp/.X11-unix/X$rdp_number" -nt "$rdp_dir/server" ] || rm -f "/tmp/.X11-unix/X$rdp_number"
   fi
-  rdp_file=$(readlink "$rdp_dir/profile.lock") && [ "$(readlink "$rdp_file")" = "$rdp_dir" ] && rm -f "$rdp_file"
+  for rdp_link in "$rdp_dir"/app.*/profile.lock; do
+    rdp_file=$(readlink "$rdp_link") && [ "$(readlink "$rdp_file")" = "${rdp_link%/*}" ] && rm -f "$rdp_file"
+  done
   # Not `rm -r`: a document portal may have mounted the user's files in the runtime folder.
   find "$rdp_dir" -xdev -delete
-  say ended yes
   # Where there is no /proc, this is all that ends Xvfb.
   [ "$rdp_group" = $$ ] && trap '' TERM && kill 0
 } 2>/dev/null
@@ -177,8 +217,8 @@ rdp_end() {
 rdp_orphaned() {
   exec >/dev/null 2>&1
   if [ -n "$rdp_outlive_link" ]; then
-    rdp_await_exit
-    while sleep 2; rdp_find app; do sleep 10; done
+    for rdp_role in app.*; do rdp_await_exit "$rdp_role"; done
+    while sleep 2; rdp_find app.; do sleep 10; done
   fi
   rdp_end
 }

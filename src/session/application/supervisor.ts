@@ -22,6 +22,9 @@ export interface Workplace {
   group: string;
 }
 
+/** An app's name in supervisor.sh, and that of its folder. */
+export type Role = `app.${number}.`;
+
 export interface Launch {
   argv: string[];
   env: Record<string, string>;
@@ -131,12 +134,16 @@ export class Supervisor {
     );
   }
 
-  async claimProfile(folder: string, signal: AbortSignal): Promise<void> {
-    const { taken, failure } = await this.shell.run(`rdp_claim_profile ${quote(folder)}`, signal);
+  async useDisplay(name: string, signal: AbortSignal): Promise<void> {
+    await this.shell.run(`rdp_use_display ${quote(name)}`, signal);
+  }
+
+  async claimProfile(role: Role, folder: string, signal: AbortSignal): Promise<void> {
+    const { taken, failure } = await this.shell.run(`rdp_claim_profile ${role} ${quote(folder)}`, signal);
     if (taken)
       throw new RdpError(
         "busy",
-        `Another session is using the app profile in ${folder}.`,
+        `Another app is using the app profile in ${folder}.`,
         "Disconnect that one, or choose another --app-profile.",
       );
     if (failure)
@@ -147,44 +154,46 @@ export class Supervisor {
       );
   }
 
-  /** Starts the bus, then the app. Resolves to the app's process id. */
-  async launch({ argv, env, cwd }: Launch, signal: AbortSignal): Promise<number> {
+  /** Starts the bus if it is not yet running, then the app. Resolves to the app's process id. */
+  async launch(role: Role, { argv, env, cwd }: Launch, signal: AbortSignal): Promise<number> {
     const steps = [
       cwd ? `cd ${quote(cwd)}` : ":",
       ...Object.entries(env).map(([name, value]) => `export ${quote(`${name}=${value}`)}`),
     ];
     const { pid } = await this.shell.run(
       `rdp_customize() { ${steps.join(" && ")}; }
-      mkdir -p tmp profile; rdp_start_bus; rdp_launch ${argv.map(quote).join(" ")}`,
+      rdp_start_bus; rdp_launch ${role} ${argv.map(quote).join(" ")}`,
       signal,
     );
-    return Number(pid);
+    if (pid) return Number(pid);
+    throw new RdpError("no_space", `Cannot write to /tmp on ${this.host.name}.`, "Free some space there.");
   }
 
   /** Resolves when the launched process has ended: to its status, or null if that was not recorded. */
-  async exit(): Promise<number | null> {
-    const { status } = await this.shell.background("rdp_await_exit");
+  async exit(role: Role): Promise<number | null> {
+    const { status } = await this.shell.background(`rdp_await_exit ${role}`);
     return status ? Number(status) : null;
   }
 
-  /** Whether the launched process has left any children running. */
-  async hasAppProcesses(signal: AbortSignal): Promise<boolean> {
-    return Boolean((await this.shell.run("rdp_find app && say found yes", signal)).found);
+  /** The processes of one app, or of the whole session. */
+  async processes(role: Role | undefined, signal: AbortSignal): Promise<number[]> {
+    const { pids = "" } = await this.shell.run(`rdp_find ${role ?? ""}; say pids "$rdp_pids"`, signal);
+    return pids.split(" ").filter(Boolean).map(Number);
   }
 
-  /** Gives what the launched process left running a moment to finish. */
-  async outwaitAppProcesses(signal: AbortSignal): Promise<void> {
-    await this.shell.run("rdp_outwait rdp_find app", signal);
+  /** Gives what an app has left running a moment to finish. */
+  async outwait(role: Role, signal: AbortSignal): Promise<void> {
+    await this.shell.run(`rdp_outwait rdp_find ${role}`, signal);
   }
 
-  /** Ends an app that has failed, and gives the last lines that it printed. */
-  async lastWords(pid: number, signal: AbortSignal): Promise<string> {
-    return (await this.shell.run(`rdp_last_words ${pid}`, signal)).output?.trim() ?? "";
+  /** Ends what is left of an app, and gives the last lines that it printed. */
+  async kill(role: Role, signal: AbortSignal): Promise<string> {
+    return (await this.shell.run(`rdp_last_words ${role}`, signal)).output?.trim() ?? "";
   }
 
-  /** From now on, losing the link leaves the app and its display running. */
-  async outliveLink(signal: AbortSignal): Promise<void> {
-    await this.shell.run("rdp_outlive_link=yes", signal);
+  /** From now on, losing the link leaves the apps and their display running. */
+  outliveLink(): void {
+    this.shell.run("rdp_outlive_link=yes", this.host.closed).catch(() => {});
   }
 
   /** Ends every process of the session on this machine and removes its folder. No deadline cuts that short. */

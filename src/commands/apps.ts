@@ -1,0 +1,87 @@
+import { z } from "zod";
+import { abortable } from "../async/abort.ts";
+import { RdpError } from "../protocol/errors.ts";
+import type { App } from "../session/application/apps.ts";
+import { appFlags, appRequest } from "./app-flags.ts";
+import { defineCommand } from "./define.ts";
+
+const app = z.object({
+  id: z.int().describe("Its number in this session"),
+  path: z.string(),
+  pid: z.int(),
+  running: z.boolean(),
+  exit_status: z.int().nullable(),
+  windows: z.array(z.int()).describe("The ids of its windows"),
+});
+
+function describeApp({ id, path, pid, exitStatus }: App, windows: number[]): z.input<typeof app> {
+  return { id, path, pid, running: exitStatus === undefined, exit_status: exitStatus ?? null, windows };
+}
+
+export const appsList = defineCommand({
+  name: "linux apps list",
+  summary: "List the apps that this session has started",
+  example: "rdp-cli linux apps list --session s_7k2m9q",
+  effect: "observe",
+  input: z.object({}),
+  output: z.object({ apps: z.array(app) }),
+  run: ({ call, session }) =>
+    session.lookToTheEnd(call.signal, async ({ desktop }, signal) => {
+      const { apps } = session.target;
+      const [windows = [], ...tests] = await abortable(
+        Promise.all([desktop.windows?.list(), ...apps.list.map((each) => apps.ownerTest(each, signal))]),
+        signal,
+      );
+      return {
+        apps: tests.map((isIts, index) =>
+          describeApp(
+            apps.list[index] as App,
+            windows.filter(isIts).map(({ id }) => id),
+          ),
+        ),
+      };
+    }),
+});
+
+export const appsStart = defineCommand({
+  name: "linux apps start",
+  summary: "Start another app on the session's display; needs `connect --allow-exec`",
+  example: "rdp-cli linux apps start --session s_7k2m9q --application xterm",
+  effect: "change",
+  input: z.object(appFlags).required({ application: true }),
+  output: app,
+  narrate: ({ application }) => `Start ${application}`,
+  async run({ call: { signal }, session }, args) {
+    if (!session.allowsExec) {
+      throw new RdpError(
+        "policy_denied",
+        "This session may not start other programs.",
+        "Connect with --allow-exec to permit it.",
+      );
+    }
+    const request = { ...appRequest(args.application, args), cwd: session.files.startingFolder };
+    const started = await session.gate.inTurn(signal, (link) =>
+      session.target.apps.start(request, link, signal),
+    );
+    return describeApp(started, started.firstWindow ? [started.firstWindow.id] : []);
+  },
+});
+
+export const appsStop = defineCommand({
+  name: "linux apps stop",
+  summary: "Ask an app that this session has started to close",
+  example: "rdp-cli linux apps stop --session s_7k2m9q --id 2",
+  effect: "change",
+  input: z.object({
+    id: z.int().describe("Its `id` in `linux apps list`"),
+    force: z.boolean().default(false).describe("End it without asking, losing unsaved work"),
+  }),
+  output: app,
+  narrate: ({ id }) => `Stop app ${id}`,
+  async run({ call: { signal }, session }, { id, force }) {
+    const { apps } = session.target;
+    const stopped = apps.get(id);
+    await session.gate.inTurn(signal, ({ desktop }) => apps.stop(stopped, force, desktop, signal));
+    return describeApp(stopped, []);
+  },
+});

@@ -1,0 +1,27 @@
+import type { Caller, Progress, Question } from "../protocol/messages.ts";
+import type { SessionRegistry } from "../session/registry.ts";
+
+export interface Broker {
+  readonly version: string;
+  /** The private folder of its socket. */
+  readonly runtimeFolder: string;
+  readonly sessions: SessionRegistry;
+  /** Takes no more clients, cancels the other calls, and exits once this one has its reply. */
+  stop(except: Call): Promise<void>;
+}
+
+/** One request, as its handler sees it. */
+export interface Call {
+  readonly broker: Broker;
+  readonly caller: Caller;
+  /** Carries the time-out, and the cancellation when a client asks for it or goes away. */
+  readonly signal: AbortSignal;
+  /** Starts the time-out. */
+  limit(ms: number): void;
+  progress(progress: Progress): void;
+  emit(event: Record<string, unknown>): void;
+  /** Resolves to null if the client has nobody to ask. */
+  ask(question: Question): Promise<string | null>;
+  /** Sends bytes along with the reply. */
+  attach(bytes: Buffer): void;
+}

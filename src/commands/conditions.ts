@@ -1,0 +1,101 @@
+import { z } from "zod";
+import { RdpError } from "../protocol/errors.ts";
+import { flagName } from "../protocol/manifest.ts";
+import { controlOutcome } from "./control-outcome.ts";
+import { box, region, rootPath, token, word } from "./fields.ts";
+import { windowFields } from "./window-fields.ts";
+
+/** The flags that each condition takes. */
+const FLAGS = {
+  changed: ["since", "region"],
+  stable: ["region", "quiet_ms"],
+  window: ["title", "class", "id", "absent", "since"],
+  exit: ["id"],
+  file: ["path", "pattern", "absent", "since", "quiet_ms"],
+  transfer: ["transfer_id"],
+  control: [],
+} as const satisfies Record<string, (keyof typeof details)[]>;
+
+export type ConditionName = keyof typeof FLAGS;
+
+const MAX_QUIET_MS = 60_000;
+const MAX_CONDITIONS = 16;
+
+export const quietMs = z.int().min(0).max(MAX_QUIET_MS).optional().meta({ placeholder: "ms" });
+
+const details = {
+  title: z
+    .string()
+    .min(1)
+    .max(1000)
+    .optional()
+    .meta({ placeholder: "text", description: "window: part of its title, in any letter case" }),
+  class: z
+    .string()
+    .min(1)
+    .max(1000)
+    .optional()
+    .meta({ placeholder: "name", description: "window: its class, in any letter case" }),
+  id: z.int().optional().describe("window: its id. exit: an app's id (default: the session's own app)"),
+  path: rootPath.optional().describe("file: a path in the file root, whose last part may be a pattern"),
+  pattern: word
+    .min(1)
+    .max(255)
+    .optional()
+    .meta({ placeholder: "glob", description: "file: a name with * ? or [a-z], in the folder --path" }),
+  transfer_id: z
+    .string()
+    .optional()
+    .meta({ placeholder: "id", description: "transfer: which one (default: all that are under way)" }),
+  region: region.optional().describe("changed, stable: only this part, in screen pixels"),
+  quiet_ms: quietMs.describe("stable, file: how long nothing may change (default: 300 and 500)"),
+  absent: z.boolean().optional().describe("window, file: wait until there is none"),
+  since: token.optional().describe("changed, window, file: count only what came after this observation"),
+};
+
+export const conditionFields = z.strictObject({
+  condition: z.enum(Object.keys(FLAGS) as [ConditionName]).describe("What to wait for"),
+  ...details,
+});
+
+export const conditionList = z.array(conditionFields).min(1).max(MAX_CONDITIONS);
+
+export type Condition = z.output<typeof conditionFields>;
+
+/** What a wait replies. Beyond the first three fields, each condition fills in its own. */
+export const matchFields = z.object({
+  matched: z.string().describe("The condition that came true"),
+  index: z.int().describe("Its place in the list, from 0"),
+  elapsed_ms: z.int(),
+  regions: z.array(box).optional().describe("changed: where, in screen pixels"),
+  window: windowFields.optional(),
+  exit_status: z.int().nullable().optional(),
+  file: z
+    .object({ path: z.string(), size: z.int() })
+    .optional()
+    .describe("Its path is relative to the file root"),
+  transfer_ids: z.array(z.string()).optional(),
+  ...controlOutcome.partial().shape,
+});
+
+export type Findings = Omit<z.input<typeof matchFields>, "matched" | "index" | "elapsed_ms">;
+
+/** A flag that a condition would ignore is a sign that it does not do what the caller thinks. */
+export function checkFlags(condition: Condition): void {
+  const allowed: readonly string[] = FLAGS[condition.condition];
+  const stray = Object.keys(details).find(
+    (name) => condition[name as keyof Condition] !== undefined && !allowed.includes(name),
+  );
+  if (!stray) return;
+  throw new RdpError(
+    "usage",
+    `The condition \`${condition.condition}\` takes no ${flagName(stray)}.`,
+    allowed.length > 0 ? `It takes ${allowed.map(flagName).join(", ")}.` : "Leave it out.",
+  );
+}
+
+/** A --since for a whole list goes to those of its conditions that take one and have none. */
+export function withSince(condition: Condition, since: string | undefined): Condition {
+  const allowed: readonly string[] = FLAGS[condition.condition];
+  return allowed.includes("since") ? { since, ...condition } : condition;
+}

@@ -1,0 +1,53 @@
+import { z } from "zod";
+import { callerPath } from "../protocol/caller-paths.ts";
+import { encodeView, type ImageFormat } from "../screen/encode.ts";
+import { writeImage } from "../screen/image-file.ts";
+import { scaleOf } from "../screen/view.ts";
+import type { Observation } from "../session/observations.ts";
+import type { Session } from "../session/session.ts";
+import type { Call } from "./call.ts";
+import { box } from "./fields.ts";
+
+/** What every reply that shows the screen has. */
+export const imageFields = z.object({
+  path: z.string().nullable(),
+  format: z.enum(["png", "jpeg"]),
+  width: z.int(),
+  height: z.int(),
+  observation: z.string().describe("Good for one input, whose coordinates are in this image's pixels"),
+  region: box.describe("What the image shows, in screen pixels"),
+  scale: z.number().describe("Image pixels for each screen pixel"),
+});
+
+export interface ImageWish {
+  out?: string;
+  format?: ImageFormat;
+  inline?: boolean;
+}
+
+export function formatFor(out: string | undefined): ImageFormat {
+  return /\.jpe?g$/i.test(out ?? "") ? "jpeg" : "png";
+}
+
+/** Encodes an observation and hands it to the caller: in the file named, with the reply, or in a temporary file. */
+export async function showImage(
+  call: Call,
+  session: Session,
+  { token, view, scene }: Observation,
+  { out, format = formatFor(out), inline }: ImageWish,
+): Promise<z.input<typeof imageFields>> {
+  const image = await encodeView(scene.frame, view, format);
+  let path = out ? callerPath(call.caller, out) : null;
+  if (inline) call.attach(image);
+  else path ??= await session.images.reserve(`${token}.${format}`);
+  if (path) await writeImage(path, image, call.caller.umask);
+  return {
+    path,
+    format,
+    width: view.width,
+    height: view.height,
+    observation: token,
+    region: view.region,
+    scale: scaleOf(view),
+  };
+}

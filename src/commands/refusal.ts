@@ -1,0 +1,28 @@
+import type { z } from "zod";
+import { RdpError } from "../protocol/errors.ts";
+import { flagName } from "../protocol/manifest.ts";
+import type { Arguments } from "../protocol/messages.ts";
+
+/** Says what is wrong with a command's arguments, in terms of its flags. */
+export function refusal(command: string, issues: z.core.$ZodIssue[], given: Arguments): RdpError {
+  const sentences = issues.slice(0, 5).map((issue) => {
+    if (issue.code === "unrecognized_keys" && issue.path.length === 0)
+      return `\`${command}\` has no ${issue.keys.map(flagName).join(" or ")}.`;
+    const [field, ...inside] = issue.path.map(String);
+    const flag = flagName(field ?? "");
+    if (given[field ?? ""] === undefined) return `${flag} is required.`;
+    const message =
+      issue.code === "invalid_key" ? (issue.issues[0]?.message ?? issue.message) : issue.message;
+    return `${flag}${inside.map((step) => `[${step}]`).join("")}: ${message.replace(/^Invalid (input|option): /, "")}.`;
+  });
+  const isLimit = issues.some(
+    (issue) =>
+      (issue.code === "custom" && issue.params?.limit) ||
+      (issue.code === "too_big" && issue.origin !== "number" && issue.origin !== "int"),
+  );
+  return new RdpError(
+    isLimit ? "limit_exceeded" : "usage",
+    sentences.join(" "),
+    `See \`rdp-cli ${command} --help\`.`,
+  );
+}

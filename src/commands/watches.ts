@@ -1,0 +1,148 @@
+import { posix } from "node:path";
+import { abortable, pause, scoped } from "../async/abort.ts";
+import type { AppWindow } from "../desktop/desktop.ts";
+import { type Sighting, sightings } from "../files/arrival.ts";
+import { RdpError } from "../protocol/errors.ts";
+import { changedRegions, looksDifferent } from "../screen/difference.ts";
+import { type Scene, sceneOf } from "../screen/scene.ts";
+import { settle } from "../screen/settle.ts";
+import { viewOf } from "../screen/view.ts";
+import type { Session } from "../session/session.ts";
+import type { Link } from "../session/target.ts";
+import type { Condition, ConditionName, Findings } from "./conditions.ts";
+import { controlReturned } from "./control-outcome.ts";
+import { describeWindow, windowsOf } from "./window-fields.ts";
+
+/** Resolves when its condition holds. `since` is what "new" and "changed" are measured from, if not from now. */
+export type Watch = (since: Scene | undefined, signal: AbortSignal) => Promise<Findings>;
+
+/** Refuses a condition that makes no sense, before any input is sent on the strength of it. */
+type Prepare = (condition: Condition, session: Session, signal: AbortSignal) => Watch | Promise<Watch>;
+
+const STABLE_MS = 300;
+const FILE_QUIET_MS = 500;
+const FILE_POLL_MS = 10;
+/** The kernel stamps files by a clock that runs up to a tick behind. */
+const CLOCK_TICK_MS = 10;
+
+export const WATCHES: Record<ConditionName, Prepare> = {
+  changed({ region }, session) {
+    viewOf(session.lastLink.mirror.latest, region);
+    return onScreen(session, async (link, since, signal) => {
+      const { mirror } = link;
+      let frame = await mirror.current(signal);
+      const before = since?.frame ?? frame;
+      while (!looksDifferent(before, frame, region)) {
+        await mirror.stirred(frame, signal);
+        frame = await mirror.current(signal);
+      }
+      return { regions: changedRegions(before, frame, region) };
+    });
+  },
+
+  stable({ region, quiet_ms: quietMs = STABLE_MS }, session) {
+    viewOf(session.lastLink.mirror.latest, region);
+    return onScreen(session, async (link, _since, signal) => {
+      await settle(link, await sceneOf(link, signal), { quietMs, unchangedMs: quietMs, region }, signal);
+      return {};
+    });
+  },
+
+  window(wanted, session) {
+    const isNamed = wanted.title !== undefined || wanted.class !== undefined || wanted.id !== undefined;
+    if (wanted.absent && !isNamed)
+      throw usage("--absent needs a window to be named.", "Give --title, --class or --id.");
+    const fold = (text: string): string => text.normalize().toLowerCase();
+    const fits = ({ id, title, className, isVisible }: AppWindow): boolean =>
+      isVisible &&
+      id === (wanted.id ?? id) &&
+      fold(title).includes(fold(wanted.title ?? "")) &&
+      fold(className) === fold(wanted.class ?? className);
+
+    return onScreen(session, async ({ desktop }, since, signal) => {
+      const windows = windowsOf(desktop);
+      const now = await abortable(windows.list(), signal);
+      // A window that is named may be there already, unless it is to have come since some observation.
+      const old = (isNamed && !wanted.since) || wanted.absent ? [] : (since?.windows ?? now).filter(fits);
+      const find = (): AppWindow | undefined =>
+        windows.latest.findLast((window) => fits(window) && !old.some(({ id }) => id === window.id));
+      let found = find();
+      await windows.changes.until(() => {
+        found = find();
+        return Boolean(found) !== Boolean(wanted.absent);
+      }, signal);
+      return found ? { window: describeWindow(found) } : {};
+    });
+  },
+
+  exit({ id }, { target }) {
+    const app = id === undefined ? target.app : target.apps.get(id);
+    if (!app)
+      throw usage("This session has no app of its own.", "Give the --id of one from `linux apps list`.");
+    return async (_since, signal) => {
+      await target.apps.changes.until(() => app.exitStatus !== undefined, signal);
+      return { exit_status: app.exitStatus };
+    };
+  },
+
+  async file({ path, pattern, absent, quiet_ms: quietMs = FILE_QUIET_MS }, session, preparing) {
+    const { root } = session.files;
+    const glob = pattern ?? posix.basename(path ?? "");
+    if (!glob || glob.includes("/"))
+      throw usage(
+        "The condition `file` needs a name to look for.",
+        "Give --path out/*.pdf, or --path out --pattern '*.pdf'.",
+      );
+    const start = performance.now();
+    const given = pattern === undefined ? posix.dirname(path ?? "") : (path ?? ".");
+    const locate = async (signal: AbortSignal): Promise<string> =>
+      (await abortable(root.locate(await root.files(signal), given), signal)).path;
+    const folder = await locate(preparing);
+
+    return async (since, signal) => {
+      // An app has often saved before the wait for that has begun.
+      const from = (since?.time ?? session.gate.lastInputAt ?? start) - CLOCK_TICK_MS;
+      const shell = await (await session.route.host(signal)).openShell(signal);
+      try {
+        for (; ; await pause(FILE_POLL_MS, signal)) {
+          const seen = await sightings(shell, folder, glob, signal);
+          if (absent && seen.length === 0) return {};
+          const isReady = ({ size, ageMs }: Sighting): boolean =>
+            size > 0 && ageMs >= quietMs && performance.now() - ageMs >= from;
+          const [file] = absent ? [] : seen.filter(isReady).sort((a, b) => a.ageMs - b.ageMs);
+          if (file)
+            return {
+              file: { path: posix.relative(root.path, posix.join(folder, file.name)), size: file.size },
+            };
+        }
+      } finally {
+        shell.close();
+      }
+    };
+  },
+
+  transfer({ transfer_id: id }, { files: { transfers } }) {
+    const chosen = id === undefined ? transfers.active : [transfers.take(id)];
+    return async (_since, signal) => {
+      await Promise.all(chosen.map((transfer) => transfer.wait(signal)));
+      return { transfer_ids: chosen.map(({ record }) => record.id) };
+    };
+  },
+
+  control: (_condition, session) => (_since, signal) => controlReturned(session, signal),
+};
+
+/** A watch of the screen ends with the link, and Private refuses it. */
+function onScreen(
+  session: Session,
+  watch: (link: Link, since: Scene | undefined, signal: AbortSignal) => Promise<Findings>,
+): Watch {
+  return (since, signal) =>
+    session.lookToTheEnd(signal, (link, allowed) =>
+      scoped([allowed, link.desktop.closed], (linked) => watch(link, since, linked)),
+    );
+}
+
+function usage(message: string, hint: string): RdpError {
+  return new RdpError("usage", message, hint);
+}

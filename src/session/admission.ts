@@ -1,0 +1,61 @@
+import type { Desktop, Dispatch } from "../desktop/desktop.ts";
+import type { Point } from "../desktop/geometry.ts";
+import { type Scene, sceneOf } from "../screen/scene.ts";
+import type { View } from "../screen/view.ts";
+import type { Observation } from "./observations.ts";
+import { checkFocus, checkKeyboard, checkPointer } from "./staleness.ts";
+import type { Link } from "./target.ts";
+
+type Kind = "keys" | "text" | "pointer" | "window";
+type Target = Point | Exclude<Kind, "keys">;
+
+/** What the gate gives to input that it has let in. */
+export interface Admission {
+  desktop: Desktop;
+  /** The image that the input's coordinates are in. A release may have none. */
+  view: View | undefined;
+  /** Its signal, unlike the call's, also fires when the agent loses control. */
+  dispatch: Dispatch;
+  /**
+   * Says, before anything is sent, where the input goes: to points of the screen, to wherever the pointer
+   * is, or to a window that it names. Input that says nothing goes to the keyboard focus, and so does text.
+   */
+  aim(target: Target): void;
+}
+
+/** Compares the real screen with the one that some input cites, at the places where that input is going. */
+export class Aim {
+  readonly points: Point[] = [];
+  /** The screen just before the input. It is asked for at once, to arrive while the input is being prepared. */
+  readonly scene: Promise<Scene>;
+  readonly #link: Link;
+  readonly #signal: AbortSignal;
+  #kind: Kind = "keys";
+  #isChecked = false;
+
+  constructor(link: Link, signal: AbortSignal) {
+    this.#link = link;
+    this.#signal = signal;
+    this.scene = sceneOf(link, signal);
+    this.scene.catch(() => {});
+  }
+
+  get isText(): boolean {
+    return this.#kind === "text";
+  }
+
+  at(target: Target): void {
+    this.#kind = typeof target === "string" ? target : "pointer";
+    if (typeof target !== "string") this.points.push(target);
+  }
+
+  /** After the first piece of long input, the pixels have changed by its own doing, and only the focus counts. */
+  async check(cited: Observation, allowChanged: boolean): Promise<void> {
+    if (this.#isChecked) return checkFocus(cited, await this.#link.desktop.survey(this.#signal));
+    this.#isChecked = true;
+    const now = await this.scene;
+    if (this.#kind === "keys" || this.#kind === "text") checkKeyboard(cited, now, allowChanged);
+    if (this.#kind === "pointer")
+      checkPointer(cited, now, this.points.length > 0 ? this.points : [now.layout.pointer], allowChanged);
+  }
+}

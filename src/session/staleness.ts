@@ -1,0 +1,83 @@
+import type { Layout, Surface } from "../desktop/desktop.ts";
+import { type Box, covers, type Point, wholeOf } from "../desktop/geometry.ts";
+import { RdpError } from "../protocol/errors.ts";
+import { type Comparison, changeAtTarget, changeInWindow } from "../screen/material-change.ts";
+import type { Scene } from "../screen/scene.ts";
+
+/** What the input before an observation may still have been about to change in it. */
+export interface Wake {
+  /** Where the pointer came from, so that something may yet go dark there. */
+  pointer?: Point;
+  typed: boolean;
+}
+
+export interface Seen {
+  scene: Scene;
+  wake: Wake;
+}
+
+export function stale(reason: string, message: string, changed?: Box): RdpError {
+  const again = "Take a new screenshot, and cite its observation.";
+  return changed
+    ? new RdpError("observation_stale", message, `${again} If that part never rests, add --allow-changed.`, {
+        reason,
+        changed,
+      })
+    : new RdpError("observation_stale", message, again, { reason });
+}
+
+/** Throws unless the pointer would meet at each target what the sender saw there. */
+export function checkPointer(seen: Seen, now: Scene, targets: Point[], allowChanged: boolean): void {
+  const before = seen.scene.layout;
+  const { focus } = now.layout;
+  for (const target of targets) {
+    const place = `(${target.x}, ${target.y}) on the screen`;
+    const surface = surfaceAt(now.layout, target);
+    if (surface?.id !== surfaceAt(before, target)?.id)
+      throw stale("screen_changed", `Another window is now at ${place}.`);
+    if (focus?.isModal && !before.surfaces.some(({ id }) => id === focus.surface)) {
+      throw stale("screen_changed", "A dialog has opened since that screenshot, and blocks its app.");
+    }
+    const changed = allowChanged ? undefined : changeAtTarget(compare(seen, now), target);
+    if (changed) throw stale("screen_changed", `The screen has changed around ${place}.`, changed);
+  }
+}
+
+/** Throws unless keys would go to the window that the sender saw, looking much as it did. */
+export function checkKeyboard(seen: Seen, now: Scene, allowChanged: boolean): void {
+  checkFocus(seen, now.layout);
+  const window =
+    now.layout.surfaces.find(({ id }) => id === now.layout.focus?.surface)?.box ?? wholeOf(now.frame);
+  const changed = allowChanged ? undefined : changeInWindow(compare(seen, now), window);
+  if (changed)
+    throw stale(
+      "screen_changed",
+      "A large part of the focused window has changed since that screenshot.",
+      changed,
+    );
+}
+
+export function checkFocus({ scene }: Seen, now: Layout): void {
+  if (scene.layout.focus?.window === now.focus?.window) return;
+  throw stale(
+    "focus_changed",
+    now.focus ? "Another window now has the keyboard focus." : "The window has lost the keyboard focus.",
+  );
+}
+
+function surfaceAt({ surfaces }: Layout, point: Point): Surface | undefined {
+  return surfaces.findLast(({ box }) => covers(box, point));
+}
+
+function compare({ scene, wake }: Seen, now: Scene): Comparison {
+  const layouts = [scene.layout, now.layout];
+  return {
+    before: scene.frame,
+    after: now.frame,
+    pointers: [...layouts.map(({ pointer }) => pointer), ...(wake.pointer ? [wake.pointer] : [])],
+    tooltips: layouts.flatMap(({ surfaces }) =>
+      surfaces.filter(({ isTooltip }) => isTooltip).map(({ box }) => box),
+    ),
+    afterTyping: wake.typed,
+  };
+}
