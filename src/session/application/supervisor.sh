@@ -32,7 +32,7 @@ rdp_begin() { # the cookie file, as printf escapes
   trap rdp_orphaned EXIT
   trap : HUP PIPE
   rdp_home=$PWD
-  cd "$rdp_dir" && mkdir -m 700 run && mkfifo ready && printf "$1" >Xauthority && chmod 600 Xauthority || return
+  cd "$rdp_dir" && mkdir -m 700 run && printf "$1" >Xauthority && chmod 600 Xauthority || return
   say folder "$rdp_dir"
   say group "$rdp_group"
 }
@@ -45,13 +45,19 @@ rdp_adopt() { # FOLDER GROUP
   cd "$rdp_dir" 2>/dev/null && say folder "$rdp_dir"
 }
 
+# Each start reports through a FIFO of its own. In a used one, the last writer's close would read as a failure.
+rdp_new_fifo() {
+  rm -f ready && mkfifo ready
+}
+
 # Low numbers are left to the machine's own desktops, which choose theirs without asking.
 rdp_start_display() { # SIZE OPTIONS NUMBER...
-  [ -p "$rdp_dir/ready" ] || return
+  [ -f "$rdp_dir/Xauthority" ] || return
   rdp_size=$1 rdp_options=$2
   shift 2
   for rdp_number; do
     [ -e "/tmp/.X$rdp_number-lock" ] || [ -e "/tmp/.X11-unix/X$rdp_number" ] && continue
+    rdp_new_fifo
     RDPCLI_OWNER=$rdp_dir:display Xvfb ":$rdp_number" -screen 0 "${rdp_size}x24" -dpi 96 -s 0 -noreset \
       -nolisten tcp -auth "$rdp_dir/Xauthority" $rdp_options -displayfd 3 3>ready >display.log 2>&1 &
     if read -r rdp_line <ready; then
@@ -94,6 +100,7 @@ rdp_enter() { # ROLE
 # On a host without dbus-daemon the address leads nowhere, which apps take as "no bus".
 rdp_start_bus() {
   [ -S run/bus ] && return
+  rdp_new_fifo
   (
     rdp_enter bus
     exec dbus-daemon --session --nofork --address="$DBUS_SESSION_BUS_ADDRESS" --print-address=3
@@ -122,7 +129,7 @@ rdp_birth() { # PID
 rdp_launch() { # ROLE PROGRAM ARGUMENT...
   rdp_role=$1
   shift
-  mkdir -p "$rdp_role/tmp" "$rdp_role/profile" && mkfifo "$rdp_role/alive" || return
+  mkdir -p "$rdp_role/tmp" "$rdp_role/profile" && mkfifo "$rdp_role/alive" && rdp_new_fifo || return
   # A shell starts background jobs deaf to Ctrl+C, and a terminal would pass that on to its programs.
   case $1 in
     *=*) ;;
