@@ -10,12 +10,18 @@ import type { Route, Stage } from "./stage.ts";
 /** Runs a command line on a display of the host, and gives its standard output. */
 export type Peer = (command: string, input?: string) => Promise<Buffer>;
 
-/** What one would use without rdp-cli: OpenSSH over a ControlMaster that is already logged in. */
-export async function startPeer(stage: Stage, route: Route, display: Display): Promise<Peer> {
+/** Logs in with OpenSSH, and gives the arguments with which `ssh` uses that connection. */
+export async function startMaster(stage: Stage, route: Route): Promise<string[]> {
   const socket = join(stage.sshd.folder, `master-${route}`);
-  const args = ["-S", socket, ...stage.sshd.sshArgs(stage.ports[route])];
+  const args = ["-o", `ControlPath=${socket}`, ...stage.sshd.sshArgs(stage.ports[route])];
   stage.own(start("ssh", ["-M", "-N", ...args]));
   await until(() => existsSync(socket));
+  return args;
+}
+
+/** What one would use without rdp-cli: OpenSSH over a ControlMaster that is already logged in. */
+export async function startPeer(stage: Stage, route: Route, display: Display): Promise<Peer> {
+  const args = await startMaster(stage, route);
   const variables = `DISPLAY=${display.name} XAUTHORITY=${display.xauthority}`;
   return (command, input) =>
     output("ssh", [...args, `${variables} exec ${command}`], { input, env: stage.cli.env });

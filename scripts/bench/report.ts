@@ -1,17 +1,26 @@
 export interface Row {
   name: string;
-  /** Median milliseconds. */
+  /** Median milliseconds, or mebibytes if the target is in those. */
   ours: number;
   peer: number;
   peerName: string;
   /** Left out for a row that is only of interest. */
-  target?: { timesFaster: number } | { extraMs: number };
+  target?: { timesFaster: number } | { extraMs: number } | { extraMiB: number };
 }
 
 const ms = (value: number) => `${value.toFixed(value < 100 ? 1 : 0)} ms`;
 
+const mib = (value: number) => `${value.toFixed(0)} MiB`;
+const unitOf = ({ target }: Row) => (target && "extraMiB" in target ? mib : ms);
+
 function verdict({ ours, peer, target }: Row): string[] {
   if (!target) return ["", ""];
+  if ("extraMiB" in target) {
+    return [
+      `at most +${mib(target.extraMiB)} (is +${mib(ours - peer)})`,
+      ours - peer <= target.extraMiB ? "met" : "MISSED",
+    ];
+  }
   const [wanted, met] =
     "extraMs" in target
       ? [`at most +${target.extraMs} ms (is +${ms(ours - peer)})`, ours - peer <= target.extraMs]
@@ -25,7 +34,7 @@ export function table(rows: Row[]): string {
     ["", "rdp-cli", "peer", "the peer is", "ratio", "target", "result"],
     ["---", "---:", "---:", "---", "---:", "---", "---"],
     ...rows.map((row) => [
-      ...[row.name, ms(row.ours), ms(row.peer), row.peerName],
+      ...[row.name, unitOf(row)(row.ours), unitOf(row)(row.peer), row.peerName],
       ...[`${(row.peer / row.ours).toFixed(2)}×`, ...verdict(row)],
     ]),
   ];

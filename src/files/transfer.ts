@@ -70,7 +70,8 @@ export class Transfer {
           code,
           message,
           hint: `The transfer goes on; \`rdp-cli files status --transfer-id ${record.id}\` shows it.`,
-          details: {},
+          // A guard that ends the wait has not refused the transfer.
+          details: { dispatched: true },
         }),
       )
       .finally(stop);
