@@ -8,7 +8,7 @@ export default async function filesLoopback(stage: Stage): Promise<Row[]> {
   await writeNoise(source, 256 * MIB);
   const rows: Row[] = [];
   for (const direction of DIRECTIONS) {
-    const medians = await interleave({ rounds: 5 }, { ours: ours(direction), peer: sftp(direction) });
+    const medians = await interleave({ rounds: 11 }, { ours: ours(direction), peer: sftp(direction) });
     rows.push({
       name: `${direction} 256 MiB, loopback`,
       ...medians,

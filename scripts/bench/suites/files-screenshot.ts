@@ -26,7 +26,6 @@ export default async function filesScreenshot(stage: Stage): Promise<Row[]> {
     return time(() => call("screenshot", { out }));
   };
   const trials = Object.fromEntries(Object.entries(CHANGES).map(([name, change]) => [name, shoot(change)]));
-  const idle = await interleave({ rounds: 7 }, trials);
   const rows: Row[] = [];
   for (const direction of DIRECTIONS) {
     const id = ["--transfer-id", String((await session.ok(...command(direction))).transfer_id)];
@@ -34,6 +33,7 @@ export default async function filesScreenshot(stage: Stage): Promise<Row[]> {
     const busy = await interleave({ rounds: 7 }, trials);
     const { state } = await session.ok("files", "cancel", ...id);
     if (state !== "cancelled") throw new Error(`The ${direction} was over before the screenshots were.`);
+    const idle = await interleave({ rounds: 7 }, trials);
     for (const change of Object.keys(CHANGES)) {
       rows.push({
         name: `screenshot after ${change}, during a large ${direction}, connected client, WAN`,

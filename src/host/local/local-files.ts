@@ -1,7 +1,6 @@
 import { constants, type Stats } from "node:fs";
 import * as fs from "node:fs/promises";
 import { join } from "node:path";
-import { Queue } from "../../async/queue.ts";
 import { messageOf, systemCode } from "../../protocol/errors.ts";
 import { type FileFailure, fileError } from "../file-errors.ts";
 import {
@@ -16,6 +15,7 @@ import {
   type Stat,
   typeAndMode,
 } from "../file-system.ts";
+import { OrderedWriter } from "./ordered-writer.ts";
 
 const { O_RDONLY, O_WRONLY, O_CREAT, O_EXCL, O_NONBLOCK, O_NOFOLLOW } = constants;
 const FLAGS: Record<OpenMode, number> = {
@@ -37,8 +37,6 @@ const FAILURES: Record<string, FileFailure> = {
 };
 const MACHINE = "this machine";
 const LIST_BATCH = 256;
-/** Writing to the disk while more arrives leaves little for the last flush to wait for. */
-const FLUSH_AHEAD_BYTES = 16 * 1024 * 1024;
 /** For a name that is not UTF-8, which cannot be handed back to the system. */
 const UNREADABLE: Stat = { type: "other", size: 0, mode: 0, modifiedMs: 0, uid: 0, gid: 0 };
 
@@ -77,21 +75,7 @@ export class LocalFiles implements FileSystem {
   async open(path: string, mode: OpenMode): Promise<OpenFile> {
     const fail = failAt(path);
     const file = await fs.open(path, FLAGS[mode] | O_NONBLOCK | O_NOFOLLOW, 0o600).catch(fail);
-    const writes = new Queue();
-    let flushingAhead = Promise.resolve();
-    let unflushed = 0;
-    const write = async (buffer: Buffer, position: number): Promise<void> => {
-      await fill(
-        buffer,
-        async (rest, at) => (await file.write(rest, 0, rest.length, position + at)).bytesWritten,
-      );
-      unflushed += buffer.length;
-      if (unflushed < FLUSH_AHEAD_BYTES) return;
-      unflushed = 0;
-      // The system reports a failed write to the disk only once, so `flush` must see this one's.
-      flushingAhead = flushingAhead.then(() => file.datasync());
-      flushingAhead.catch(() => {});
-    };
+    const writer = new OrderedWriter(file);
     return {
       stat: () => file.stat().then(describe, fail),
       read: (buffer, position) =>
@@ -99,8 +83,8 @@ export class LocalFiles implements FileSystem {
           buffer,
           async (rest, at) => (await file.read(rest, 0, rest.length, position + at)).bytesRead,
         ).catch(fail),
-      write: (buffer, position) => writes.run(() => write(buffer, position)).catch(fail),
-      flush: () => flushingAhead.then(() => file.sync()).catch(fail),
+      write: (buffer, position) => writer.write(buffer, position).catch(fail),
+      flush: () => writer.flush().catch(fail),
       close: () => file.close().catch(fail),
     };
   }

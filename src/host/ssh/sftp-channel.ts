@@ -1,8 +1,9 @@
 import type { Client, SFTPWrapper } from "ssh2";
 import { abortable, onAbort } from "../../async/abort.ts";
 import { messageOf, RdpError } from "../../protocol/errors.ts";
+import { tuneForBulk } from "./bulk-traffic.ts";
 
-export type Done<T> = (error?: Error | null, result?: T) => void;
+type Done<T> = (error?: Error | null, result?: T) => void;
 
 /** The server's refusal of one request. */
 export interface Refusal extends Error {
@@ -15,6 +16,7 @@ export class SftpChannel {
   readonly closed = this.#closing.signal;
   readonly #sftp: SFTPWrapper;
   readonly #machine: string;
+  readonly #beforeSending: () => void;
   readonly #inFlight = new Set<(error: unknown) => void>();
   roundTripMs = Number.POSITIVE_INFINITY;
 
@@ -35,6 +37,7 @@ export class SftpChannel {
   private constructor(client: Client, sftp: SFTPWrapper, machine: string) {
     this.#sftp = sftp;
     this.#machine = machine;
+    this.#beforeSending = tuneForBulk(client);
     const fail = (error: unknown): void => this.close(messageOf(error));
     const hungUp = (): void => this.close("closed by the other side");
     client.on("error", fail).on("close", hungUp);
@@ -51,7 +54,7 @@ export class SftpChannel {
     return `${extension}@openssh.com` in (this.#sftp as unknown as { _extensions: object })._extensions;
   }
 
-  /** Sends at once, so requests reach the server in the order of the calls. */
+  /** Requests reach the server in the order of the calls. */
   request<T = void>(
     send: (sftp: SFTPWrapper, done: Done<T>) => void,
     refused: (refusal: Refusal) => T | Promise<T>,
@@ -60,6 +63,7 @@ export class SftpChannel {
       this.closed.throwIfAborted();
       const sentAt = performance.now();
       this.#inFlight.add(reject);
+      this.#beforeSending();
       send(this.#sftp, (error, result) => {
         // Only what the server itself has said carries a status.
         if (error && typeof (error as Refusal).code !== "number") return this.close(error.message);

@@ -1,0 +1,37 @@
+import type { Socket } from "node:net";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import type { Client } from "ssh2";
+
+const COLLECT_BYTES = 3 * 1024 * 1024;
+
+let collect: ((options: { type: "minor" }) => void) | undefined;
+
+/**
+ * Makes a connection cheap at hundreds of megabytes a second. Returns what to call before sending on it.
+ *
+ * ssh2 gives each packet of 32 KiB a system call and a new buffer. So the packets of one tick go out in one
+ * call, and the buffers are collected while young: left to itself, V8 answers their number with some twenty
+ * full collections for each 256 MiB, which take as long as the transfer.
+ */
+export function tuneForBulk(client: Client): () => void {
+  // ssh2 has no public way to its socket. package.json pins its version.
+  const socket = (client as unknown as { _sock: Socket })._sock;
+  let collectedAt = 0;
+  const gather = (): void => {
+    if (socket.writableCorked) return;
+    socket.cork();
+    process.nextTick(() => {
+      socket.uncork();
+      const carried = socket.bytesRead + socket.bytesWritten;
+      if (carried - collectedAt < COLLECT_BYTES) return;
+      collectedAt = carried;
+      if (!collect) setFlagsFromString("--expose-gc");
+      collect ??= runInNewContext("gc");
+      collect?.({ type: "minor" });
+    });
+  };
+  // What has waited for the channel's window is sent when the server's answer comes.
+  socket.prependListener("data", gather);
+  return gather;
+}
