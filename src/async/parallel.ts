@@ -1,3 +1,5 @@
+import { setMaxListeners } from "node:events";
+
 /** Runs `job` on each item, `width` at a time. After a failure no more start, and the started ones are waited for. */
 export async function inParallel<T>(
   items: readonly T[],
@@ -7,6 +9,7 @@ export async function inParallel<T>(
 ): Promise<void> {
   const failing = new AbortController();
   const stop = AbortSignal.any([signal, failing.signal]);
+  setMaxListeners(0, stop);
   const remaining = items.values();
   const work = async (): Promise<void> => {
     for (const item of remaining) {

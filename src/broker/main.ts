@@ -13,5 +13,7 @@ const isListening = await new BrokerServer(folder, BUILD).listen();
 
 // A fault in one session must not end the others.
 process.on("uncaughtException", (error) => console.error(new Date(), error));
+// A download that meets `ulimit -f` is to fail, not to end the broker.
+process.on("SIGXFSZ", () => {});
 process.on("SIGTERM", () => process.exit(0));
 process.stdout.on("error", () => {}).write("ready\n", () => isListening || process.exit(0));

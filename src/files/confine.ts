@@ -41,7 +41,7 @@ export async function confine(
 ): Promise<Place> {
   const ahead: string[] = [];
   let path = boundary.path;
-  let stat: Stat | undefined;
+  let seen: Place | undefined;
   let links = 0;
   const takeUp = (route: string): void => {
     const isAliased = boundary.alias !== undefined && isWithin(boundary.alias, route);
@@ -53,22 +53,20 @@ export async function confine(
   takeUp(given);
   for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
     path = posix.join(path, name);
-    stat = undefined;
     // The way down to the boundary is known to be made of folders.
     if (isWithin(path, boundary.path)) continue;
     if (!isWithin(boundary.path, path)) break;
-    stat = await files.stat(path);
-    if (stat?.type !== "symlink" || (lastLink === "keep" && ahead.length === 0)) continue;
+    seen = { path, stat: await files.stat(path) };
+    if (seen.stat?.type !== "symlink" || (lastLink === "keep" && ahead.length === 0)) continue;
     if (++links > MAX_LINKS) {
       throw new RdpError("not_found", `${given} leads into a loop of symbolic links.`, "Remove one of them.");
     }
     const route = await files.readLink(path);
     path = posix.dirname(path);
-    stat = undefined;
     takeUp(route);
   }
   if (isWithin(boundary.path, path))
-    return { path, stat: path === boundary.path ? await files.stat(path) : stat };
+    return seen?.path === path ? seen : { path, stat: await files.stat(path) };
   throw new RdpError(
     "path_outside_root",
     `${given} leads outside ${boundary.path}${links > 0 ? ", through a symbolic link" : ""}.`,

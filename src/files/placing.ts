@@ -4,7 +4,7 @@ import type { FileSystem, Stat } from "../host/file-system.ts";
 import { type Boundary, confine, type Place } from "./confine.ts";
 import { checkTarget } from "./file-root.ts";
 import type { Item } from "./source.ts";
-import { attributesOf, setIfPossible } from "./stage.ts";
+import { dress, setIfPossible } from "./stage.ts";
 import { removeTree, WIDTH } from "./tree.ts";
 
 export interface Placing {
@@ -49,9 +49,9 @@ export async function putInPlace(moves: Move[], { to, partial, overwrite, umask 
   const { signal } = new AbortController();
   await inParallel(moves, WIDTH, signal, async ({ item, path, stat: old }) => {
     const staged = posix.join(partial, item.relative);
-    const { mode, modifiedMs } = attributesOf(item, umask);
+    const { modifiedMs } = item.stat;
     if (old) await setIfPossible(to, staged, { mode: await inherit(to, staged, old), modifiedMs });
-    else if (!item.parent) await setIfPossible(to, staged, { mode, modifiedMs });
+    else if (!item.parent) await dress(to, staged, item, umask);
     await to.rename(staged, path, old !== undefined).catch((error) => {
       // Someone else has just made it, and --overwrite covers that too.
       if (error.code !== "already_exists" || !overwrite || item.stat.type !== "file") throw error;

@@ -21,10 +21,11 @@ export interface Staging {
 
 const SET_GROUP_ID = 0o2000;
 
-/** What a new copy gets. Its owner can always fill and empty a folder, or a cancel could not remove it. */
-export function attributesOf({ stat }: Item, umask: number): Required<Omit<Attributes, "owner">> {
-  const mode = (stat.mode & 0o777 & ~umask) | (stat.type === "directory" ? 0o700 : 0);
-  return { mode, modifiedMs: stat.modifiedMs };
+/** Gives a new copy the time and mode of its source. */
+export async function dress(to: FileSystem, path: string, { stat }: Item, umask: number): Promise<void> {
+  // A folder keeps the group bit that it has inherited, and stays open to its owner, or a cancel could not remove it.
+  const kept = stat.type === "directory" ? 0o700 | (((await to.stat(path))?.mode ?? 0) & SET_GROUP_ID) : 0;
+  await setIfPossible(to, path, { mode: (stat.mode & 0o777 & ~umask) | kept, modifiedMs: stat.modifiedMs });
 }
 
 /** Some file systems, such as FAT and shares, refuse modes and times. The content matters more. */
@@ -49,15 +50,12 @@ export async function stage(levels: Item[][], staging: Staging, signal: AbortSig
   const items = levels.flat();
   await inParallel(ofType("file", items), WIDTH, signal, async (item, signal) => {
     await copyFile(item, staged(item), staging, pace, signal);
-    if (item.parent) await setIfPossible(to, staged(item), attributesOf(item, umask));
+    if (item.parent) await dress(to, staged(item), item, umask);
     staging.onFile();
   });
-  const folders = ofType("directory", items.slice(1));
-  const inherited = folders.length > 0 ? ((await to.stat(partial))?.mode ?? 0) & SET_GROUP_ID : 0;
-  await inParallel(folders, WIDTH, signal, (item) => {
-    const { mode, modifiedMs } = attributesOf(item, umask);
-    return setIfPossible(to, staged(item), { mode: mode | inherited, modifiedMs });
-  });
+  await inParallel(ofType("directory", items.slice(1)), WIDTH, signal, (item) =>
+    dress(to, staged(item), item, umask),
+  );
 }
 
 async function copyFile(

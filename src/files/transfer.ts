@@ -86,7 +86,9 @@ export class Transfer {
     this.#work = this.#work.then(async () => {
       await this.learnOutcome(signal);
       await this.#discard();
-      if (this.record.state !== "completed") this.#settle("cancelled");
+      // If it is still said to be placing, the host was out of reach and the outcome is unknown.
+      const { state, isPlacing, partialFolder } = this.record;
+      if (state !== "completed" && !(isPlacing && partialFolder)) this.#settle("cancelled");
     });
     await abortable(this.#work, signal);
   }
@@ -142,9 +144,10 @@ export class Transfer {
     } catch (cause) {
       const error = RdpError.from(cause);
       if (error.code === "internal") console.error(new Date(), record.id, error.cause);
+      const isCancelled = signal.aborted && !record.isPlacing;
       // After any other failure the partial is of no use, or fills the disk that the app has to save to.
       if (error.code !== "disconnected" || upload) await this.#discard();
-      if (signal.aborted && !record.isPlacing) this.#settle("cancelled");
+      if (isCancelled) this.#settle("cancelled");
       else this.#settle("failed", error);
     } finally {
       giveBack?.();
@@ -184,6 +187,9 @@ export class Transfer {
     try {
       const files = await this.#destination(AbortSignal.timeout(RECONNECT_MS));
       const stat = await files.stat(partial);
+      // From here on, a partial that is gone does not mean one that was put in place.
+      record.isPlacing = false;
+      this.#saveIfPossible();
       if (stat) await removeTree(files, partial, stat.type, files.closed);
       record.partialFolder = null;
     } catch {}

@@ -90,6 +90,11 @@ export class Transfers {
     return claim ? this.#keep(transfer) : transfer;
   }
 
+  /** Starts removing what earlier sessions left and nobody will resume, wherever this one can reach it. */
+  sweep(): void {
+    this.#sweeping = this.#sweep();
+  }
+
   /** Cancels what is unfinished. A partial that is out of reach is left to a later session, with its record. */
   async close(): Promise<void> {
     const { signal } = new AbortController();
@@ -140,7 +145,6 @@ export class Transfers {
     };
     const transfer = new Transfer(record, this.#around);
     transfer.begin(ends, upload);
-    this.#sweeping ??= this.#sweep();
     return this.#keep(transfer);
   }
 
@@ -182,7 +186,6 @@ export class Transfers {
       });
   }
 
-  /** Removes what earlier sessions left and nobody will resume, wherever this one can reach it. */
   async #sweep(): Promise<void> {
     const { records } = this.#around;
     for (const { record, claim } of records.abandoned()) {

@@ -52,6 +52,7 @@ export class SessionFiles {
   /** Does the uploads that `connect` asked for. Resolves to the root, unless that has yet to be made. */
   async prepare(signal: AbortSignal): Promise<string | undefined> {
     const { uploads, overwrite, caller, onProgress } = this.#options;
+    this.transfers.sweep();
     for (const local of uploads.map((given) => callerPath(caller, given))) {
       const wish = { path: basename(local), overwrite, umask: caller.umask };
       const transfer = await this.transfers.upload(local, wish, signal);

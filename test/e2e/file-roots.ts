@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import { lstat, mkdir, readdir, readFile, readlink, writeFile } from "node:fs/promises";
+import { lstat, mkdir, open, readdir, readFile, readlink, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Failure } from "../rig/cli.ts";
 import { type LinkShape, startLink } from "../rig/link.ts";
-import type { Session } from "../rig/session.ts";
+import { output } from "../rig/programs.ts";
 import type { Sshd } from "../rig/sshd.ts";
 import { until } from "../rig/until.ts";
 import { plainApp } from "./apps.ts";
@@ -27,15 +27,18 @@ export const ROUTES = [
 export const DIRECTIONS = ["upload", "download"] as const;
 export type Direction = (typeof DIRECTIONS)[number];
 
-/** A mebibyte takes half a second, which leaves time to get in a transfer's way. */
-const SLOW: LinkShape = { roundTripMs: 2, megabitsPerSecond: 16 };
+/** Far enough for pixels to be compressed, and slow enough for a test to catch a transfer halfway. */
+const SLOW: LinkShape = { roundTripMs: 8, megabitsPerSecond: 32 };
+/** What has crossed the link when a transfer is held up. */
+export const HELD_AT = 700_000;
 
 /** A session with an empty file root, in a folder that also has an empty `local` for the other end. */
 export async function openRoot(connect: Connect, ...flags: string[]) {
   const around = await scratch();
   const [root, local] = [join(around, "root"), join(around, "local")];
   await Promise.all([mkdir(root), mkdir(local)]);
-  const reopen = () => connect(...plainApp(), "--linux-file-root", root, ...flags);
+  const reopen = () =>
+    connect(...(flags.includes("--display") ? [] : plainApp()), "--linux-file-root", root, ...flags);
   const session = await reopen();
   /** The two folders as one direction sees them, and the command line that copies a name from one to the other. */
   const going = (direction: Direction) => ({
@@ -49,19 +52,29 @@ export async function openRoot(connect: Connect, ...flags: string[]) {
   return { session, around, root, local, going, reopen };
 }
 
-export async function openSlowRoot(connect: Connect, sshd: Sshd) {
+export async function openSlowRoot(connect: Connect, sshd: Sshd, ...flags: string[]) {
   const link = await owned(startLink(sshd.port, SLOW));
-  return { link, ...(await openRoot(connect, ...sshd.flags(link.port))) };
-}
+  const opened = await openRoot(connect, ...sshd.flags(link.port), ...flags);
+  const carried = () => link.carried().up + link.carried().down;
 
-/** Starts a transfer, and resolves once some of its bytes have arrived. */
-export async function underWay(session: Session, ...command: string[]) {
-  const { transfer_id: id } = await session.ok<TransferStatus>(...command);
-  const status = () => session.ok<TransferStatus>("files", "status", "--transfer-id", id);
-  const when = (condition: (now: TransferStatus) => boolean) =>
-    until(() => status().then((now) => condition(now) && now));
-  await when(({ bytes_done }) => bytes_done > 0);
-  return { id, status, ended: () => when(({ state }) => state !== "running") };
+  /** Starts a transfer and stalls the link in the middle of it, until `goOn` or `ended`. */
+  async function holdUp(...command: string[]) {
+    const before = carried();
+    const stalling = until(() => carried() - before > HELD_AT, { intervalMs: 2 }).then(() => link.stall());
+    const [{ transfer_id: id }, goOn] = await Promise.all([
+      opened.session.ok<TransferStatus>(...command),
+      stalling,
+    ]);
+    const ended = () => {
+      goOn();
+      return until(async () => {
+        const status = await opened.session.ok<TransferStatus>("files", "status", "--transfer-id", id);
+        return status.state !== "running" && status;
+      });
+    };
+    return { id, goOn, ended };
+  }
+  return { ...opened, link, carried, holdUp };
 }
 
 export async function writeTree(folder: string, files: Record<string, string | Buffer>): Promise<void> {
@@ -69,6 +82,14 @@ export async function writeTree(folder: string, files: Record<string, string | B
     await mkdir(name.endsWith("/") ? join(folder, name) : dirname(join(folder, name)), { recursive: true });
     if (!name.endsWith("/")) await writeFile(join(folder, name), content);
   }
+}
+
+/** Changes a file's first bytes in place, leaving its size and its modification time as they were. */
+export async function rewriteUnseen(path: string): Promise<void> {
+  const { mtimeNs } = await lstat(path, { bigint: true });
+  const file = await open(path, "r+");
+  await file.write("changed!", 0).finally(() => file.close());
+  await output("touch", ["-d", `@${String(mtimeNs).replace(/\d{9}$/, ".$&")}`, path]);
 }
 
 /** Short content as it is, and long content by its hash. */

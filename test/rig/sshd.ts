@@ -6,6 +6,9 @@ import { join } from "node:path";
 import { locate, makeScratch, output, removeScratch, start } from "./programs.ts";
 import { until } from "./until.ts";
 
+/** The stand-alone server, where Debian puts it. */
+export const SFTP_SERVER = "/usr/lib/openssh/sftp-server";
+
 export type KeyType = "ed25519" | "ecdsa" | "rsa";
 
 export interface SshdOptions {
