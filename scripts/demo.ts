@@ -7,6 +7,7 @@ import type { Connected, Screenshot } from "../test/rig/session.ts";
 import { startSshd } from "../test/rig/sshd.ts";
 import { until } from "../test/rig/until.ts";
 
+const DRAFT = "This line was uploaded.\n";
 const TYPED =
   "Typed by rdp-cli, over SSH, into a real gedit.\nAny text will do: déjà vu, Ελληνικά, こんにちは.\n";
 const PASTED = "审核已完成。";
@@ -32,10 +33,9 @@ async function show<T>(...args: string[]): Promise<T> {
 
 try {
   console.log(`A throwaway sshd listens on 127.0.0.1:${sshd.port}.`);
-  const note = join(sshd.home, "note.txt");
-  await writeFile(note, "");
-  const { session } = await show<Connected>(
-    ...["connect", "--mode", "application", ...sshd.flags(), "--linux-file-root", sshd.home],
+  await writeFile(join(out, "note.txt"), DRAFT);
+  const { session, file_root } = await show<Connected>(
+    ...["connect", "--mode", "application", ...sshd.flags(), "--upload", "note.txt"],
     ...["--application", locate("gedit"), "--app-args", '["--standalone","note.txt"]'],
   );
   const look = async (file: string) =>
@@ -44,17 +44,30 @@ try {
     show(...args, "--session", session, "--observation", observation);
 
   await act(await look("1-opened.png"), "click", "--x", "400", "--y", "300");
-  await act(await look("2-focused.png"), "type", "--text", TYPED);
+  await act(await look("2-focused.png"), "type", "--text", `\n${TYPED}`);
   await act(await look("3-typed.png"), "linux", "text", "--method", "clipboard", "--text", PASTED);
   await act(await look("4-pasted.png"), "key", "--keys", "ctrl+s");
 
-  const saved = await until(() => readFile(note, "utf8"));
-  if (saved !== `${TYPED}${PASTED}\n`) throw new Error(`gedit saved other text than was sent:\n${saved}`);
+  await until(async () => (await readFile(join(file_root, "note.txt"), "utf8")) !== DRAFT);
+  await show(
+    "files",
+    "download",
+    "--session",
+    session,
+    "--path",
+    "note.txt",
+    "--local",
+    "result.txt",
+    "--wait",
+  );
+  const saved = await readFile(join(out, "result.txt"), "utf8");
+  if (saved !== `${DRAFT}${TYPED}${PASTED}\n`)
+    throw new Error(`gedit saved other text than was sent:\n${saved}`);
   await look("5-saved.png");
   await show("disconnect", "--session", session);
 
-  console.log(`\ngedit saved exactly what was sent:\n\n${saved}`);
-  console.log(`The screenshots are in ${relative(process.cwd(), out)}/`);
+  console.log(`\nThe download has exactly what was uploaded, typed and pasted:\n\n${saved}`);
+  console.log(`The screenshots and both files are in ${relative(process.cwd(), out)}/`);
 } finally {
   await stop();
 }
