@@ -9,6 +9,8 @@ const ATTENTION_MS = 20_000;
 const GATHER_MS = 8;
 /** For a person who watches, an early part of a repaint is better than a late whole. */
 const WATCHED_GATHER_MS = 1;
+/** While someone watches, fetches up to this long follow one another at once, so that motion stays smooth. */
+const SMOOTH_MS = 40;
 
 /** The session's copy of the screen. Everything that needs pixels reads it. */
 export class Mirror {
@@ -91,14 +93,19 @@ export class Mirror {
         if (!this.#damaged) break;
         const start = performance.now();
         await this.#fetch();
-        // On a screen that never rests, this leaves half of the link and of the processor to commands.
-        if (this.#damaged) await pause(performance.now() - start);
+        if (this.#damaged) await this.#rest(performance.now() - start);
       }
     } catch {
       // The session hears of a lost desktop by itself, and `current` reports anything else.
     } finally {
       this.#following = false;
     }
+  }
+
+  /** On a screen that never rests, this leaves up to half of the link and of the processor to commands. */
+  async #rest(fetchMs: number): Promise<void> {
+    const ms = this.#watchers > 0 ? Math.max(GATHER_MS - fetchMs, fetchMs - SMOOTH_MS) : fetchMs;
+    if (ms > 0) await pause(ms);
   }
 
   #fetch(): Promise<void> {

@@ -1,5 +1,5 @@
 import { sameSize } from "../desktop/geometry.ts";
-import { BAND_ROWS, crop, type Frame } from "../screen/frame.ts";
+import { BAND_ROWS, type Frame } from "../screen/frame.ts";
 import { encodeTile, frameHeader } from "./wire/frames.ts";
 
 /** The message that turns what a page shows into `frame`, or undefined if it shows that already. */
@@ -16,7 +16,8 @@ function tileOf(frame: Frame, index: number, before: Buffer | undefined): Uint8A
   const band = frame.bands[index] as Buffer;
   const rowBytes = frame.width * 3;
   const rows = band.length / rowBytes;
-  if (!before) return encodeTile({ x: 0, y: index * BAND_ROWS, width: frame.width, height: rows }, band);
+  if (!before)
+    return encodeTile({ x: 0, y: index * BAND_ROWS, width: frame.width, height: rows }, band, rowBytes);
 
   const now = new DataView(band.buffer, band.byteOffset);
   const then = new DataView(before.buffer, before.byteOffset);
@@ -37,5 +38,5 @@ function tileOf(frame: Frame, index: number, before: Buffer | undefined): Uint8A
   if (bottom === 0) return undefined;
   const x = Math.floor(left / 3);
   const box = { x, y: index * BAND_ROWS + top, width: Math.ceil(right / 3) - x, height: bottom - top };
-  return encodeTile(box, crop(frame, box));
+  return encodeTile(box, band.subarray(top * rowBytes + x * 3), rowBytes);
 }

@@ -9,8 +9,8 @@ import type { PageSocket } from "./page-socket.ts";
 /** One frame travels while the page draws another. A page that falls further behind skips frames. */
 const FRAMES_IN_FLIGHT = 2;
 /** A page that takes this long over a frame is behind a slow link, where deflate saves more than it costs. */
-const SLOW_MS = 60;
-const SLOW_FOR_MS = 30_000;
+const SLOW_MS = 150;
+const SLOW_FOR_MS = 10_000;
 const WORTH_DEFLATING_BYTES = 8192;
 
 /** Keeps one page's picture of the screen and the cursor current. */
@@ -19,7 +19,8 @@ export class ScreenFeed {
   readonly #page: PageSocket;
   /** When each frame left that the page has yet to draw. */
   readonly #inFlight: number[] = [];
-  #slowUntil = 0;
+  /** Nothing is known of the link until the first frame is drawn, and that is the largest. */
+  #slowUntil = Number.POSITIVE_INFINITY;
   #feeding: { link: Link; stop: AbortController } | undefined;
   #flush = (): void => {};
 
@@ -40,6 +41,7 @@ export class ScreenFeed {
   drawn(): void {
     const now = performance.now();
     if (now - (this.#inFlight.shift() ?? now) > SLOW_MS) this.#slowUntil = now + SLOW_FOR_MS;
+    else if (this.#slowUntil === Number.POSITIVE_INFINITY) this.#slowUntil = 0;
     this.#flush();
   }
 

@@ -55,6 +55,21 @@ test("scrolling text ends exact, and a viewer that stalls gets two frames and th
   expect(stalled.frames.length).toBeLessThanOrEqual(3);
 });
 
+test("behind a slow link, frames are deflated and still exact", async ({ connect, visit }) => {
+  const { display, flags } = await openDesktop();
+  const pattern = (colour: string) => display.run("xsetroot", "-mod", "2", "2", "-fg", colour, "-bg", "navy");
+  await pattern("orange");
+  const url = new URL(await urlOf(await connect(...flags)));
+  const tunnel = await owned(startLink(Number(url.port), { roundTripMs: 200, megabitsPerSecond: 10 }));
+  url.port = String(tunnel.port);
+  const person = await visit(url.href);
+  await showsExactly(person, display);
+  await display.restingPixels();
+  await pattern("green");
+  await showsExactly(person, display);
+  expect(tunnel.carried().down).toBeLessThan(Math.min(...person.frames) / 5);
+});
+
 test("the agent's actions are marked and listed, without their text, under the real cursor", async ({
   connect,
   visit,

@@ -56,10 +56,10 @@ test("an update holds only what changed, and a change that was undone is no upda
   expect(encodeUpdate(before, paint(after, [{ box, rgb: Buffer.alloc(81) }]))).toBeUndefined();
 });
 
-test("one colour over more pixels than a stretch can count takes a few bytes", () => {
+test("a row of one colour takes a few bytes, however wide it is", () => {
   const box = { x: 0, y: 0, width: 8192, height: 16 };
   const rgb = Buffer.alloc(8192 * 16 * 3, Buffer.from([1, 2, 3]));
-  const message = Buffer.concat([frameHeader(box), encodeTile(box, rgb)]);
-  expect(message.length).toBeLessThan(40);
+  const message = Buffer.concat([frameHeader(box), encodeTile(box, rgb, 8192 * 3)]);
+  expect(message.length).toBeLessThan(16 * 8);
   expect(crop(drawn(blackFrame(box), message), box).equals(rgb)).toBe(true);
 });

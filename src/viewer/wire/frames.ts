@@ -6,7 +6,6 @@ import type { Box, Size } from "../../desktop/geometry.ts";
 /** In the first byte of a stretch. Its other bits are the length; 0 there means that 16 bits of it follow. */
 const REPEAT = 0x80;
 const LONGEST_SHORT = 0x7f;
-const LONGEST = 0xffff;
 const OPAQUE = 0xff00_0000;
 
 export interface Tile {
@@ -18,44 +17,55 @@ export function frameHeader({ width, height }: Size): Uint8Array {
   return new Uint8Array(Uint16Array.of(width, height).buffer);
 }
 
-let scratch = new Uint8Array(0);
+let scratch = new DataView(new ArrayBuffer(0));
 
-/** `rgb` holds the box's rows, three bytes a pixel. */
-export function encodeTile({ x, y, width, height }: Box, rgb: Uint8Array): Uint8Array {
-  const count = width * height;
-  if (scratch.length < count * 4 + 8) scratch = new Uint8Array(count * 4 + 8);
-  const out = scratch;
-  out.set(new Uint8Array(Uint16Array.of(x, y, width, height).buffer));
+/** `rgb` starts at the box's first pixel, has three bytes a pixel, and `stride` bytes from row to row. */
+export function encodeTile({ x, y, width, height }: Box, rgb: Uint8Array, stride: number): Uint8Array {
+  const most = 8 + width * height * 4 + 1;
+  if (scratch.byteLength < most) scratch = new DataView(new ArrayBuffer(most));
   const pixels = new DataView(rgb.buffer, rgb.byteOffset, rgb.length);
+  for (const [index, number] of [x, y, width, height].entries()) scratch.setUint16(index * 2, number, true);
   let to = 8;
-  /** Where the length of the open stretch of new colours is, if one is open. */
-  let open = -1;
-  for (let at = 0; at < rgb.length; ) {
-    if (open < 0 || out[open] === LONGEST_SHORT) {
-      open = to++;
-      out[open] = 0;
-    }
-    out[open] = (out[open] as number) + 1;
-    out[to++] = rgb[at++] as number;
-    out[to++] = rgb[at++] as number;
-    out[to++] = rgb[at++] as number;
+  for (let row = 0; row < height; row++)
+    to = encodeRow(pixels, row * stride, row * stride + width * 3, scratch, to);
+  return new Uint8Array(scratch.buffer, 0, to).slice();
+}
+
+/** Returns where in `out` the row ends. */
+function encodeRow(pixels: DataView, start: number, limit: number, out: DataView, first: number): number {
+  let to = first;
+  for (let at = start; at < limit; ) {
+    const head = to++;
+    let count = 0;
+    let colour = colourAt(pixels, at);
+    let previous: number;
+    do {
+      // The fourth byte is written over by whatever comes next.
+      out.setInt32(to, colour, true);
+      to += 3;
+      at += 3;
+      previous = colour;
+      colour = at < limit ? colourAt(pixels, at) : previous;
+    } while (++count < LONGEST_SHORT && colour !== previous);
+    out.setUint8(head, count);
 
     // Within a repeat each byte equals the third before it, which can be tested four at a time.
-    const limit = Math.min(rgb.length, at + LONGEST * 3);
     let end = at;
     while (end + 4 <= limit && pixels.getInt32(end, true) === pixels.getInt32(end - 3, true)) end += 4;
-    while (end < limit && rgb[end] === rgb[end - 3]) end++;
+    while (end < limit && pixels.getUint8(end) === pixels.getUint8(end - 3)) end++;
     const repeats = ((end - at) / 3) | 0;
-    if (repeats === 0) continue;
-    out[to++] = REPEAT | (repeats > LONGEST_SHORT ? 0 : repeats);
+    if (repeats > 0) out.setUint8(to++, REPEAT | (repeats > LONGEST_SHORT ? 0 : repeats));
     if (repeats > LONGEST_SHORT) {
-      out[to++] = repeats;
-      out[to++] = repeats >> 8;
+      out.setUint16(to, repeats, true);
+      to += 2;
     }
     at += repeats * 3;
-    open = -1;
   }
-  return out.slice(0, to);
+  return to;
+}
+
+function colourAt(pixels: DataView, at: number): number {
+  return pixels.getUint16(at, true) | (pixels.getUint8(at + 2) << 16);
 }
 
 export function decodeFrame(bytes: Uint8Array): Size & { tiles: Tile[] } {
