@@ -2,11 +2,12 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { readSmallFile } from "../host/ssh/small-file.ts";
 import { messageOf, RdpError } from "../protocol/errors.ts";
+import type { Session } from "../session/session.ts";
 import { type Address, LOOPBACK } from "../viewer/address.ts";
 import { DEFAULT_LIFETIME_MS } from "../viewer/passes.ts";
 import { BY_VIEWER, type Reach, summon } from "../viewer/summon.ts";
 import { Viewer } from "../viewer/viewer.ts";
-import { controlNow, controlOutcome, controlReturned } from "./control-outcome.ts";
+import { controlNow, controlOutcome } from "./control-outcome.ts";
 import { defineCommand } from "./define.ts";
 import { path, sessionId } from "./fields.ts";
 
@@ -173,7 +174,7 @@ export const handoff = defineCommand({
     session.handoff.ask({ message, private: args.private });
     try {
       reach = await summon(session, { caller, runtimeFolder: broker.runtimeFolder, signal });
-      if (!args.no_wait && session.handoff.request) await controlReturned(session, signal);
+      if (!args.no_wait) await answered(session, signal);
     } catch (cause) {
       const { code, message: what, hint } = RdpError.from(cause);
       const stillOpen = "The request is still shown. `rdp-cli wait --condition control` picks it up again.";
@@ -184,3 +185,12 @@ export const handoff = defineCommand({
     return { ...now, ...(isAnswered && !reach.reached ? BY_VIEWER : reach) };
   },
 });
+
+/** Fails if the session ends first, unless a person closed the app and can still hand back with a note. */
+async function answered(session: Session, signal: AbortSignal): Promise<void> {
+  const { control, handoff, closing } = session;
+  const isMoot = (): boolean =>
+    closing.aborted || (session.state.name === "ended" && control.state.name !== "human");
+  await Viewer.of(session).audience.changes.until(() => !handoff.request || isMoot(), signal);
+  if (handoff.request) await session.link(signal);
+}

@@ -42,6 +42,10 @@ export class Handoff {
   ask(request: HandoffRequest): void {
     this.#request = request;
     this.#answer = undefined;
+    // Someone who already has control is told that this is private, so it must be.
+    const { state } = this.#control;
+    if (request.private && state.name === "human")
+      this.#control.apply({ type: "set_private", person: state.person, on: true });
     this.changes.notify();
   }
 

@@ -61,6 +61,23 @@ test("a request outlives its call and a reload, and wait picks up the answer", a
   expect(await session.run("handoff")).toMatchObject(failure("usage", "--message is required"));
 });
 
+test("a private handoff to someone who already has control makes it private", async ({ connect, visit }) => {
+  const session = await connect(...plainApp());
+  const person = await visit(session);
+  await person.takeOver();
+  await session.ok("handoff", "--message", "Now the password", "--private", "--no-wait");
+  await person.sees("only you can see");
+  expect(await session.run("screenshot")).toMatchObject(failure("private"));
+});
+
+test("a handoff that nobody has taken up fails when the app ends", async ({ connect }) => {
+  const session = await connect(...plainApp());
+  const asking = session.run("handoff", "--message", "Anyone?");
+  await expect.poll(() => session.status()).toMatchObject({ handoff: "Anyone?" });
+  process.kill(Number((await session.status()).app?.pid));
+  expect(await asking).toMatchObject(failure("disconnected", "has ended"));
+});
+
 test("with nobody watching, the notify command gets the request and a URL on its standard input", async ({
   connect,
   visit,

@@ -2,7 +2,8 @@ import { readFile } from "node:fs/promises";
 import { expect } from "vitest";
 import type { Person } from "../rig/browser.ts";
 import { until } from "../rig/until.ts";
-import { openGedit, openXev } from "./apps.ts";
+import { openGedit, openXev, openXterm } from "./apps.ts";
+import { openDesktop } from "./fixtures.ts";
 import { test } from "./viewer.ts";
 
 const CLIPBOARD = { permissions: ["clipboard-read", "clipboard-write"] };
@@ -117,6 +118,34 @@ test("other layouts, dead keys and input methods give their text, once", async (
   await keyboard.press("Backspace");
   await keyboard.press("Control+s");
   expect(await until(() => readFile(file, "utf8"))).toBe("Hi there, x!/Üzжé日本😀\n");
+});
+
+test("a real German keyboard types into the viewer's window, and switching away releases Ctrl", async ({
+  connect,
+  cli,
+}) => {
+  const { display } = await openDesktop();
+  const { session, received } = await openXterm(connect, "--size", "640x480");
+  const env = { DISPLAY: display.name, XAUTHORITY: display.xauthority };
+  await cli.ok(session.args("watch", "--viewer", "window"), { env });
+  const { box } = await display.window("^The agent has control");
+  await display.restingPixels();
+  await display.run("xdotool", "mousemove", `${box.x + box.width - 70}`, `${box.y + 28}`, "click", "1");
+  await display.window("^You have control");
+
+  // The layout is set on the keyboard that was last used, which has to be xdotool's.
+  await display.run("xdotool", "key", "shift");
+  await display.run("setxkbmap", "de");
+  await display.run(
+    "xdotool",
+    "key",
+    ..."29 21 26 49 38 shift+16 ISO_Level3_Shift+24 shift+34 49 65".split(" "),
+  );
+  await expect.poll(received).toBe("zéâ/@Ü^");
+  await display.run("xdotool", "keydown", "ctrl");
+  await expect.poll(() => session.display.held()).toHaveLength(1);
+  display.start("xterm");
+  await expect.poll(() => session.display.held()).toEqual([]);
 });
 
 test("text is pasted and copied on the person's own keys, and at no other time", async ({

@@ -18,8 +18,15 @@ async function goPrivate(person: Person): Promise<void> {
 }
 
 async function expectWithheld(session: Session): Promise<void> {
-  for (const command of [["screenshot"], ["clipboard", "get"]])
-    expect(await session.run(...command)).toMatchObject(failure("private"));
+  const looks = [
+    "screenshot",
+    "clipboard get",
+    "wait --condition stable",
+    "wait --condition changed",
+    "wait --condition window",
+  ];
+  for (const look of looks)
+    expect(await session.run(...look.split(" ")), look).toMatchObject(failure("private"));
 }
 
 test("Private keeps the screen from the agent, a second session and other viewers, until the person ends it", async ({
