@@ -22,11 +22,11 @@ async function expectWithheld(session: Session): Promise<void> {
     "screenshot",
     "clipboard get",
     "wait --condition stable",
-    "wait --condition changed",
+    "windows list",
     "wait --condition window",
   ];
-  for (const look of looks)
-    expect(await session.run(...look.split(" ")), look).toMatchObject(failure("private"));
+  const results = await Promise.all(looks.map((look) => session.run(...look.split(" "))));
+  expect(results).toMatchObject(looks.map(() => failure("private")));
 }
 
 test("Private keeps the screen from the agent, a second session and other viewers, until the person ends it", async ({
