@@ -119,7 +119,17 @@ export async function attempt(
     },
     onFile: () => record.filesDone++,
   };
-  await (upload ? stageStream(upload.body, upload.size, staging, signal) : stage(levels, staging, signal));
+  const copying = upload
+    ? stageStream(upload.body, upload.size, staging, signal)
+    : stage(levels, staging, signal);
+  await copying.catch((error) => {
+    if (!(error instanceof RdpError) || !error.message.startsWith(partial)) throw error;
+    // The user knows the copy by the name that it was to get.
+    const rename = (text: string): string => target.path + text.slice(partial.length);
+    throw new RdpError(error.code, rename(error.message), error.hint, {
+      path: rename(`${error.details.path}`),
+    });
+  });
 
   const now = await to.locate(target.path, overwrite ? undefined : "keep");
   if (now.path !== target.path) {

@@ -80,12 +80,12 @@ test("a host with no room keeps its old file, and gets the room back", async ({ 
   const { session, going, around, root } = await openRoot(connect, ...sshd.flags());
   await writeTree(around, { "local/file": CONTENT, "root/file": "old" });
   expect(await session.run(...going("upload").copy("file"), "--overwrite", "--wait")).toMatchObject(
-    failure("no_space"),
+    failure("no_space", join(root, "file")),
   );
   expect(await readTree(root)).toEqual({ file: "old" });
 });
 
-test("so does this machine", async ({ sshd }) => {
+test("a download with no room here keeps the old file, and the broker lives", async ({ sshd }) => {
   const cli = await owned(Cli.create());
   const startBroker = ["-c", `${NO_ROOM}; exec "$@"`, "sh", process.execPath, CLI_PATH, "sessions"];
   await output("sh", startBroker, { env: cli.env });
@@ -94,7 +94,7 @@ test("so does this machine", async ({ sshd }) => {
   );
   await writeTree(around, { "root/file": CONTENT, "local/file": "old" });
   expect(await session.run(...going("download").copy("file"), "--overwrite", "--wait")).toMatchObject(
-    failure("no_space"),
+    failure("no_space", join(local, "file")),
   );
   expect(await readTree(local)).toEqual({ file: "old" });
 });
