@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { abortable } from "../async/abort.ts";
-import { Queue } from "../async/queue.ts";
 import { fileError } from "../host/file-errors.ts";
 import type { FileSystem, NamedStat, Stat } from "../host/file-system.ts";
+import { OnDemand } from "../host/on-demand.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { type Boundary, confine, isWithin, type Place } from "./confine.ts";
 import { isPartialName } from "./partial.ts";
@@ -43,9 +43,7 @@ export class FileRoot {
   readonly path: string;
   readonly boundary: Boundary;
   readonly #options: RootOptions;
-  readonly #connecting = new Queue();
-  #files: FileSystem | undefined;
-  #isClosed = false;
+  readonly #files: OnDemand<FileSystem>;
   #listing: { path: string; entries: NamedStat[] } | undefined;
   readonly #forgetListing = setTimeout(() => (this.#listing = undefined), LISTING_KEPT_MS).unref();
 
@@ -53,18 +51,12 @@ export class FileRoot {
     this.path = options.path;
     this.boundary = options;
     this.#options = options;
+    this.#files = new OnDemand(options.connect);
   }
 
   /** The host's files, unconfined. It connects on first use, and again after a loss. */
   files(signal: AbortSignal): Promise<FileSystem> {
-    return this.#connecting.run(async () => {
-      if (!this.#isClosed && (!this.#files || this.#files.closed.aborted)) {
-        this.#files = await this.#options.connect(signal);
-      }
-      if (this.#files && !this.#isClosed) return this.#files;
-      this.close();
-      throw new RdpError("disconnected", "The session was disconnected.", "Connect again.");
-    }, signal);
+    return this.#files.get(signal);
   }
 
   /** Where a path leads, whether or not anything is there. */
@@ -153,8 +145,7 @@ export class FileRoot {
   }
 
   close(): void {
-    this.#isClosed = true;
-    this.#files?.close();
+    this.#files.close();
     clearTimeout(this.#forgetListing);
   }
 

@@ -1,6 +1,5 @@
 import type { Readable } from "node:stream";
 import { abortable, within } from "../async/abort.ts";
-import { Changes } from "../async/changes.ts";
 import { Slots } from "../async/slots.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { checkEnds, type Request, type Upload } from "./attempt.ts";
@@ -33,8 +32,6 @@ const CLOSING_MS = 5000;
 
 /** A session's uploads and downloads. Each is checked before its start resolves, and then goes on by itself. */
 export class Transfers {
-  /** Of any transfer's state or progress. */
-  readonly changes = new Changes();
   readonly #options: TransfersOptions;
   readonly #around: Surroundings;
   readonly #own = new Map<string, Transfer>();
@@ -150,14 +147,12 @@ export class Transfers {
 
   #keep(transfer: Transfer): Transfer {
     this.#own.set(transfer.record.id, transfer);
-    transfer.changes.listen(() => this.changes.notify());
     for (const { isActive, record } of this.#own.values()) {
       if (this.#own.size <= MAX_REMEMBERED) break;
       if (isActive || record.partialFolder !== null) continue;
       this.#own.delete(record.id);
       this.#around.records.release(record);
     }
-    this.changes.notify();
     return transfer;
   }
 
