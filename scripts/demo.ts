@@ -1,5 +1,6 @@
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
+import { createInterface } from "node:readline/promises";
 import { fileURLToPath } from "node:url";
 import { Cli } from "../test/rig/cli.ts";
 import { locate } from "../test/rig/programs.ts";
@@ -11,6 +12,7 @@ const DRAFT = "This line was uploaded.\n";
 const TYPED =
   "Typed by rdp-cli, over SSH, into a real gedit.\nAny text will do: déjà vu, Ελληνικά, こんにちは.\n";
 const PASTED = "审核已完成。";
+const OFFER_MS = 30_000;
 
 const out = fileURLToPath(new URL("../out/demo", import.meta.url));
 await rm(out, { recursive: true, force: true });
@@ -29,6 +31,36 @@ async function show<T>(...args: string[]): Promise<T> {
   const data = await cli.ok<T>(args, { cwd: out });
   console.log(JSON.stringify({ ok: true, data }));
   return data;
+}
+
+/** Resolves to whether the person took the offer up. Without a terminal or an answer, the demo ends by itself. */
+async function offerViewer(session: string): Promise<boolean> {
+  console.log("\nA person can watch this session in the viewer, take over and hand back.");
+  if (!process.stdin.isTTY || !process.stdout.isTTY) {
+    console.log("Run the demo on a terminal to try that.");
+    return false;
+  }
+  const terminal = createInterface({ input: process.stdin, output: process.stdout, terminal: false });
+  try {
+    const signal = AbortSignal.timeout(OFFER_MS);
+    if (!/^(y|$)/i.test(await terminal.question("Open it? [Y/n] ", { signal }).catch(() => "no")))
+      return false;
+    // The demo's commands get none of the user's variables, but a window needs those of their screen.
+    const { DISPLAY, WAYLAND_DISPLAY, XDG_RUNTIME_DIR, XAUTHORITY, HOME } = process.env;
+    Object.assign(cli.env, { DISPLAY, WAYLAND_DISPLAY, XDG_RUNTIME_DIR, XAUTHORITY, HOME });
+    const { url, opened } = await show<{ url: string; opened: string | null }>(
+      "watch",
+      "--session",
+      session,
+      "--viewer",
+      "window",
+    );
+    if (!opened) console.log(`\nOpen this in a browser: ${url}`);
+    await terminal.question("\nPress Enter to end the demo. ");
+    return true;
+  } finally {
+    terminal.close();
+  }
 }
 
 try {
@@ -64,10 +96,12 @@ try {
   if (saved !== `${DRAFT}${TYPED}${PASTED}\n`)
     throw new Error(`gedit saved other text than was sent:\n${saved}`);
   await look("5-saved.png");
-  await show("disconnect", "--session", session);
 
   console.log(`\nThe download has exactly what was uploaded, typed and pasted:\n\n${saved}`);
   console.log(`The screenshots and both files are in ${relative(process.cwd(), out)}/`);
+
+  const wasViewed = await offerViewer(session);
+  await show("disconnect", "--session", session, ...(wasViewed ? ["--force"] : []));
 } finally {
   await stop();
 }
