@@ -1,3 +1,6 @@
+/** A target that takes no notice of the peer. The row's figures are in its unit. */
+type Bound = ({ atLeast: number } | { atMost: number }) & { unit: string };
+
 export interface Row {
   name: string;
   /** Median milliseconds, or mebibytes if the target is in those. */
@@ -5,16 +8,24 @@ export interface Row {
   peer: number;
   peerName: string;
   /** Left out for a row that is only of interest. */
-  target?: { timesFaster: number } | { extraMs: number } | { extraMiB: number };
+  target?: { timesFaster: number } | { extraMs: number } | { extraMiB: number } | Bound;
 }
 
 const ms = (value: number) => `${value.toFixed(value < 100 ? 1 : 0)} ms`;
 
 const mib = (value: number) => `${value.toFixed(0)} MiB`;
-const unitOf = ({ target }: Row) => (target && "extraMiB" in target ? mib : ms);
+const unitOf = ({ target }: Row) => {
+  if (target && "unit" in target) return (value: number) => `${value.toFixed(0)} ${target.unit}`;
+  return target && "extraMiB" in target ? mib : ms;
+};
+
+const ratio = ({ ours, peer, target }: Row) =>
+  target && "unit" in target ? "" : `${(peer / ours).toFixed(2)}×`;
 
 function verdict({ ours, peer, target }: Row): string[] {
   if (!target) return ["", ""];
+  if ("atLeast" in target) return [`at least ${target.atLeast}`, ours >= target.atLeast ? "met" : "MISSED"];
+  if ("atMost" in target) return [`at most ${target.atMost}`, ours <= target.atMost ? "met" : "MISSED"];
   if ("extraMiB" in target) {
     return [
       `at most +${mib(target.extraMiB)} (is +${mib(ours - peer)})`,
@@ -35,7 +46,7 @@ export function table(rows: Row[]): string {
     ["---", "---:", "---:", "---", "---:", "---", "---"],
     ...rows.map((row) => [
       ...[row.name, unitOf(row)(row.ours), unitOf(row)(row.peer), row.peerName],
-      ...[`${(row.peer / row.ours).toFixed(2)}×`, ...verdict(row)],
+      ...[ratio(row), ...verdict(row)],
     ]),
   ];
   return lines.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
