@@ -43,6 +43,7 @@ const test = {
   "x11-xserver-utils": ["xrandr"],
   openssl: ["openssl"],
   xclip: ["xclip"],
+  "xfce4-terminal": ["xfce4-terminal"],
   xinput: ["xinput"],
   xterm: ["xterm"],
   zenity: ["zenity"],

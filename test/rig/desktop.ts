@@ -22,7 +22,11 @@ export async function writeCookie(path: string, name: string, cookie = randomByt
 }
 
 /** Someone's running desktop: Xvfb behind a cookie, under openbox. */
-export async function startDesktop({ size = "1280x800" } = {}): Promise<Desktop> {
+export async function startDesktop({
+  size = "1280x800",
+  depth = 24,
+  hasManager = true,
+} = {}): Promise<Desktop> {
   const home = await makeScratch("desktop");
   const xauthority = join(home, "cookie");
   const cookie = randomBytes(16).toString("hex");
@@ -30,7 +34,7 @@ export async function startDesktop({ size = "1280x800" } = {}): Promise<Desktop>
   await writeCookie(join(home, "server-cookie"), ":0", cookie);
   const server = start(locate("Xvfb"), [
     ...["-displayfd", "1", "-auth", join(home, "server-cookie")],
-    ...["-screen", "0", `${size}x24`, "-nolisten", "tcp", "-noreset"],
+    ...["-screen", "0", `${size}x${depth}`, "-nolisten", "tcp", "-noreset"],
   ]);
   await until(() => server.printed().stdout.endsWith("\n") || server.child.exitCode !== null);
   if (server.child.exitCode !== null) throw new Error(`Xvfb did not start: ${server.printed().stderr}`);
@@ -46,8 +50,10 @@ export async function startDesktop({ size = "1280x800" } = {}): Promise<Desktop>
     GSETTINGS_BACKEND: "memory",
   });
   // openbox announces itself before it can manage windows; its start-up command runs after.
-  const openbox = start(locate("openbox"), ["--startup", "echo ready"], { env: display.env });
-  await until(() => openbox.printed().stdout.includes("ready"));
+  const openbox = hasManager
+    ? start(locate("openbox"), ["--startup", "echo ready"], { env: display.env })
+    : undefined;
+  await until(() => !openbox || openbox.printed().stdout.includes("ready"));
 
   return {
     display,
@@ -56,7 +62,7 @@ export async function startDesktop({ size = "1280x800" } = {}): Promise<Desktop>
     async stop() {
       const sockets = await socketFiles(await processesUsing(home));
       await display.stopClients();
-      await openbox.stop();
+      await openbox?.stop();
       await server.stop();
       // LibreOffice leaves a process that outlives its display, and a socket in /tmp.
       for (const { pid } of await processesUsing(home)) killIfRunning(pid);

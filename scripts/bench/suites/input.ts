@@ -69,7 +69,12 @@ async function measure(stage: Stage, route: Route): Promise<Row[]> {
   return [
     { name: `click, connected client, ${route}`, ours: click.client, peer: click.peer, peerName: "xdotool" },
     { name: `click, CLI, ${route}`, ours: click.cli, peer: click.peer, peerName: "xdotool" },
-    { name: `type 1,000 mixed characters, CLI, ${route}`, ...typing, peerName: typist },
+    {
+      name: `type 1,000 mixed characters, CLI, ${route}`,
+      ...typing,
+      peerName: typist,
+      target: route === "loopback" ? { timesFaster: 5 } : undefined,
+    },
   ];
 }
 
