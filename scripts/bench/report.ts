@@ -20,7 +20,7 @@ const unitOf = ({ target }: Row) => {
 };
 
 const ratio = ({ ours, peer, target }: Row) =>
-  target && "unit" in target ? "" : `${(peer / ours).toFixed(2)}×`;
+  target && !("timesFaster" in target) ? "" : `${(peer / ours).toFixed(2)}×`;
 
 function verdict({ ours, peer, target }: Row): string[] {
   if (!target) return ["", ""];
@@ -34,7 +34,10 @@ function verdict({ ours, peer, target }: Row): string[] {
   }
   const [wanted, met] =
     "extraMs" in target
-      ? [`at most +${target.extraMs} ms (is +${ms(ours - peer)})`, ours - peer <= target.extraMs]
+      ? [
+          `at most +${target.extraMs} ms (is ${ours < peer ? "" : "+"}${ms(ours - peer)})`,
+          ours - peer <= target.extraMs,
+        ]
       : [`${target.timesFaster}×`, peer / ours >= target.timesFaster];
   return [wanted, met ? "met" : "MISSED"];
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { RdpError } from "../protocol/errors.ts";
 import { flagName } from "../protocol/manifest.ts";
 import { controlOutcome } from "./control-outcome.ts";
-import { box, region, rootPath, token, word } from "./fields.ts";
+import { region, rootPath, token, word } from "./fields.ts";
 import { windowFields } from "./window-fields.ts";
 
 /** The flags that each condition takes. */
@@ -67,7 +67,6 @@ export const matchFields = z.object({
   matched: z.string().describe("The condition that came true"),
   index: z.int().describe("Its place in the list, from 0"),
   elapsed_ms: z.int(),
-  regions: z.array(box).optional().describe("changed: where, in screen pixels"),
   window: windowFields.optional(),
   exit_status: z.int().nullable().optional(),
   file: z

@@ -3,7 +3,6 @@ import { abortable, pause, scoped } from "../async/abort.ts";
 import type { AppWindow } from "../desktop/desktop.ts";
 import { type Sighting, sightings } from "../files/arrival.ts";
 import { RdpError } from "../protocol/errors.ts";
-import { changedRegions, looksDifferent } from "../screen/difference.ts";
 import { type Scene, sceneOf } from "../screen/scene.ts";
 import { settle } from "../screen/settle.ts";
 import { viewOf } from "../screen/view.ts";
@@ -28,15 +27,9 @@ const CLOCK_TICK_MS = 10;
 export const WATCHES: Record<ConditionName, Prepare> = {
   changed({ region }, session) {
     viewOf(session.lastLink.mirror.latest, region);
-    return onScreen(session, async (link, since, signal) => {
-      const { mirror } = link;
-      let frame = await mirror.current(signal);
-      const before = since?.frame ?? frame;
-      while (!looksDifferent(before, frame, region)) {
-        await mirror.stirred(frame, signal);
-        frame = await mirror.current(signal);
-      }
-      return { regions: changedRegions(before, frame, region) };
+    return onScreen(session, async ({ mirror }, since, signal) => {
+      await mirror.differs(since?.frame ?? (await mirror.current(signal)), region, signal);
+      return {};
     });
   },
 

@@ -66,6 +66,8 @@ export interface PixelWatcher {
   resized(size: Size): void;
   /** Something was drawn since the last `sync`, though perhaps the same pixels again. */
   damaged(): void;
+  /** Each of these boxes has at least one changed pixel in its first row and in its last. `painted` follows. */
+  changing(boxes: Box[]): void;
   /** Whatever is drawn after `asOf`, a `performance.now()`, will be reported as damage. */
   painted(patches: Patch[], asOf: number): void;
 }

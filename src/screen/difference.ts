@@ -59,6 +59,11 @@ export function isCaret({ box, pixels }: Change): boolean {
   );
 }
 
+/** Whether changes in these boxes, whatever they are, lie too far apart to be one caret. */
+export function isMoreThanCaret(boxes: Box[]): boolean {
+  return boxes.length > 2 || (boxes.length > 0 && boxes.reduce(union).height > CARET.maxHeight);
+}
+
 /** The changes that someone would point out. One caret has blinked; two mean that it has moved. */
 function noticeableChanges(before: Frame, after: Frame, region?: Box): Change[] {
   const changes = changesBetween(before, after, region);

@@ -1,6 +1,8 @@
-import { abortable, pause } from "../async/abort.ts";
+import { abortable, pause, scoped } from "../async/abort.ts";
 import { Changes } from "../async/changes.ts";
 import type { PixelSource } from "../desktop/desktop.ts";
+import { type Box, contains } from "../desktop/geometry.ts";
+import { isMoreThanCaret, looksDifferent } from "./difference.ts";
 import { blackFrame, type Frame, paint } from "./frame.ts";
 
 /** How long after a command the mirror keeps up with the screen, expecting the next one. */
@@ -19,6 +21,7 @@ export class Mirror {
   readonly #source: PixelSource;
   #frame = blackFrame({ width: 0, height: 0 });
   readonly #stirs = new Changes();
+  readonly #foreseeing = new Set<(boxes: Box[]) => void>();
   #changedAt = 0;
   #fetches = 0;
   #resizes = 0;
@@ -38,6 +41,9 @@ export class Mirror {
         this.#damaged = true;
         this.#follow();
         this.#stirs.notify();
+      },
+      changing: (boxes) => {
+        for (const listener of this.#foreseeing) listener(boxes);
       },
       painted: (patches, asOf) => this.#show(paint(this.#frame, patches), asOf),
     });
@@ -69,6 +75,31 @@ export class Mirror {
   /** Waits for a sign that the screen may no longer look like `seen`. False if none has come within `ms`. */
   stirred(seen: Frame, signal: AbortSignal, ms?: number): Promise<boolean> {
     return this.#stirs.until(() => this.#damaged || this.#fetches > 0 || this.#frame !== seen, signal, ms);
+  }
+
+  /** Resolves when the screen looks other than `before` within `region`, a blinking caret aside. */
+  async differs(before: Frame, region: Box | undefined, signal: AbortSignal): Promise<void> {
+    const watch = async (watching: AbortSignal): Promise<void> => {
+      for (
+        let frame = await this.current(watching);
+        !looksDifferent(before, frame, region);
+        frame = await this.current(watching)
+      ) {
+        await this.stirred(frame, watching);
+      }
+    };
+    // Where a change lies is known a round trip before its pixels are, and may already rule out a caret.
+    let foresee = (_boxes: Box[]): void => {};
+    const foreseen = new Promise<void>((resolve) => {
+      foresee = (boxes) =>
+        this.#frame === before &&
+        isMoreThanCaret(boxes.filter((box) => !region || contains(region, box))) &&
+        resolve();
+    });
+    this.#foreseeing.add(foresee);
+    await scoped([signal], (watching) => Promise.race([foreseen, watch(watching)])).finally(() =>
+      this.#foreseeing.delete(foresee),
+    );
   }
 
   /** Fetches changes as they come for a while, so that the next `current` finds them already here. */

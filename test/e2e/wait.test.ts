@@ -23,16 +23,9 @@ test("`changed` counts from an observation, within a region", async ({ connect }
   await never(session, "--condition", "changed", "--since", since, ...text);
 
   await display.run("xdotool", "type", "bcd");
-  const { regions } = await session.ok<{ regions: { x: number; y: number }[] }>(
-    "wait",
-    "--condition",
-    "changed",
-    "--since",
-    since,
-    ...text,
-  );
-  expect(regions).toHaveLength(1);
-  expect(regions[0].x).toBeLessThan(60);
+  expect(await session.ok("wait", "--condition", "changed", "--since", since, ...text)).toMatchObject({
+    matched: "changed",
+  });
   await never(session, "--condition", "changed", "--since", since, "--region", "600,300,200,200");
   expect(await session.run("wait", "--condition", "changed", "--since", "o_nothing")).toMatchObject({
     error: { details: { reason: "unknown" } },

@@ -84,6 +84,7 @@ export class X11Pixels implements PixelSource {
       const boxes = isSmall ? dirty : await this.#shadow.captureChanges();
       if (size !== this.#shadow.size) return true;
       const comparedAt = performance.now();
+      if (!isSmall) this.#watcher?.changing(boxes);
       if (isSmall && boxes.length === 0) await this.#x.sync();
       const patches = await this.#shadow.read(boxes);
       const asOf = isSmall ? performance.now() : comparedAt;
