@@ -9,11 +9,16 @@ if (!folder) throw new Error("The broker is started by rdp-cli, with its runtime
 // What the broker makes for itself is private. What it makes for a caller gets the caller's umask.
 process.umask(0o077);
 
-const isListening = await new BrokerServer(folder, BUILD).listen();
+const server = new BrokerServer(folder, BUILD);
+const isListening = await server.listen();
 
 // A fault in one session must not end the others.
 process.on("uncaughtException", (error) => console.error(new Date(), error));
 // A download that meets `ulimit -f` is to fail, not to end the broker.
 process.on("SIGXFSZ", () => {});
-process.on("SIGTERM", () => process.exit(0));
+// Apps may hold unsaved work, so they are left running; but no key stays down and no keycode borrowed.
+process.on("SIGTERM", async () => {
+  await Promise.allSettled(server.sessions.list().map(({ lastLink }) => lastLink.desktop.close()));
+  process.exit(0);
+});
 process.stdout.on("error", () => {}).write("ready\n", () => isListening || process.exit(0));

@@ -6,13 +6,14 @@ const HINT = "Set RDPCLI_RUNTIME_DIR to a short path that only you can write to.
 /** The shortest `sun_path` among the systems that Node runs on, less its NUL. */
 const MAX_SOCKET_PATH_BYTES = 103;
 
-/**
- * Makes the folder of the broker's socket, and checks that no other user could have put a socket in it.
- * The default ignores TMPDIR and XDG_RUNTIME_DIR, which differ between a terminal, cron and an SSH login.
- */
+/** The default ignores TMPDIR and XDG_RUNTIME_DIR, which differ between a terminal, cron and an SSH login. */
+export function runtimeFolder(chosen: string | undefined): string {
+  return chosen ? resolve(chosen) : `/tmp/rdp-cli-${process.getuid?.()}`;
+}
+
+/** Makes the folder of the broker's socket, and checks that no other user could have put a socket in it. */
 export function openRuntimeFolder(chosen: string | undefined = process.env.RDPCLI_RUNTIME_DIR): string {
-  const uid = process.getuid?.();
-  const folder = chosen ? resolve(chosen) : `/tmp/rdp-cli-${uid}`;
+  const folder = runtimeFolder(chosen);
   if (Buffer.byteLength(socketPath(folder)) > MAX_SOCKET_PATH_BYTES) {
     throw new RdpError("usage", `The path ${folder} is too long to hold a socket.`, HINT);
   }
@@ -24,7 +25,7 @@ export function openRuntimeFolder(chosen: string | undefined = process.env.RDPCL
   } catch (error) {
     throw new RdpError("permission_denied", `Cannot make the runtime folder: ${messageOf(error)}`, HINT);
   }
-  if (!stats.isDirectory() || stats.uid !== uid || stats.mode & 0o022) {
+  if (!stats.isDirectory() || stats.uid !== process.getuid?.() || stats.mode & 0o022) {
     throw new RdpError("permission_denied", `Other users can write to the runtime folder ${folder}.`, HINT);
   }
   return folder;

@@ -1,6 +1,8 @@
 import { expect } from "vitest";
+import { Cli } from "../rig/cli.ts";
+import { Session } from "../rig/session.ts";
 import { openXev } from "./apps.ts";
-import { failure, test } from "./fixtures.ts";
+import { failure, openDesktop, owned, test } from "./fixtures.ts";
 
 test("presses chords in order, and releases each in reverse", async ({ connect }) => {
   const { session, events } = await openXev(connect);
@@ -74,4 +76,14 @@ test("a chord that times out halfway says that it was sent, and holds nothing", 
   );
   await expect.poll(() => session.display.held(), { timeout: 5000 }).toEqual([]);
   expect(await events.strokes()).toBe("+Control_L +a -a -Control_L");
+});
+
+test("nothing stays held on someone's desktop when the broker is told to end", async ({ sshd }) => {
+  const desktop = await openDesktop();
+  const cli = await owned(Cli.create());
+  const session = await Session.connect(cli, [...sshd.flags(), ...desktop.flags]);
+  await session.act("mouse", "down", "--x", 10, "--y", 10);
+  expect(await desktop.display.held()).toEqual(["button[1]"]);
+  process.kill((await cli.ok<{ pid: number }>(["broker", "status"])).pid);
+  await expect.poll(() => desktop.display.held(), { timeout: 5000 }).toEqual([]);
 });
