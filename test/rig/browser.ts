@@ -4,7 +4,9 @@ import { decodePng, type Pixels } from "./pixels.ts";
 import { locate } from "./programs.ts";
 
 export async function startBrowser(): Promise<Browser & { stop(): Promise<void> }> {
-  const browser = await chromium.launch({ executablePath: locate("chromium"), args: CHROMIUM_FLAGS });
+  // In the C locale, Chromium cannot give a download a name that is not ASCII.
+  const env = { ...process.env, LC_ALL: "C.UTF-8" };
+  const browser = await chromium.launch({ executablePath: locate("chromium"), args: CHROMIUM_FLAGS, env });
   return Object.assign(browser, { stop: () => browser.close() });
 }
 
