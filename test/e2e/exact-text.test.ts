@@ -101,7 +101,7 @@ test.for(Object.keys(APPS))("%s fetches pasted text whole", async (app, { connec
   await expect.poll(received).toBe(TEXT);
 });
 
-test.for(["GTK 3", "Qt", "xterm"])("%s takes a paste of 1 MiB", async (app, { connect, cli }) => {
+test.for(Object.keys(APPS))("%s takes a paste of 1 MiB", async (app, { connect, cli }) => {
   const { session, received } = await APPS[app](connect, []);
   const text = `${Array.from({ length: 20_000 }, (_, line) => `第 ${line} 行 ${"x".repeat(40)}`).join("\n")}.`;
   expect(Buffer.byteLength(text)).toBeGreaterThan(1024 * 1024);

@@ -5,7 +5,7 @@ import { writeBytes, writeWords } from "./properties.ts";
 import { placement, readWindowHints, sendProtocol, type WindowHints } from "./window-hints.ts";
 import {
   ABOVE,
-  type AtomName,
+  ATOMS,
   CURRENT_TIME,
   EVENT_MASK,
   type Events,
@@ -19,26 +19,8 @@ import { publishSettings } from "./xsettings.ts";
 /** `chosen` is where someone has moved it to, which then wins over the usual placement. */
 type Managed = WindowHints & { box: Box; chosen?: Box };
 
-const SUPPORTED: AtomName[] = [
-  "_NET_ACTIVE_WINDOW",
-  "_NET_CLIENT_LIST",
-  "_NET_CLIENT_LIST_STACKING",
-  "_NET_CLOSE_WINDOW",
-  "_NET_MOVERESIZE_WINDOW",
-  "_NET_SUPPORTING_WM_CHECK",
-  "_NET_WM_NAME",
-  "_NET_WM_PING",
-  "_NET_WM_STATE",
-  "_NET_WM_STATE_FULLSCREEN",
-  "_NET_WM_STATE_MAXIMIZED_HORZ",
-  "_NET_WM_STATE_MAXIMIZED_VERT",
-  "_NET_WM_STATE_MODAL",
-  "_NET_WM_WINDOW_TYPE",
-  "_NET_WM_WINDOW_TYPE_DIALOG",
-  "_NET_WM_WINDOW_TYPE_NORMAL",
-  "_NET_WM_WINDOW_TYPE_SPLASH",
-  "_NET_WM_WINDOW_TYPE_UTILITY",
-];
+/** Every EWMH atom that we know, but for those that only concern the apps. */
+const SUPPORTED = ATOMS.filter((name) => name.startsWith("_NET_") && !/_(PID|DND|TOOLTIP)$/.test(name));
 /** In the order of their bits in a ConfigureRequest. */
 const REQUESTED_FIELDS = ["x", "y", "width", "height"] as const;
 const WM_STATE = { withdrawn: 0, normal: 1 };
