@@ -87,7 +87,7 @@ export class ClientConnection {
           abort,
           ms,
           `The command did not finish within ${ms} ms.`,
-          "Look at the screen before you repeat it; --timeout-ms allows longer.",
+          "See how far it came before you repeat it; --timeout-ms allows longer.",
         );
       },
       progress: (progress) => {
@@ -105,7 +105,7 @@ export class ClientConnection {
     };
     const open: OpenCall = {
       call,
-      cancel: () => abort("The command was cancelled.", "Look at the screen before you repeat it."),
+      cancel: () => abort("The command was cancelled.", "See how far it came before you repeat it."),
       done: this.#run(request, call).then((reply) => {
         clearTimeout(timer);
         this.calls.delete(id);
