@@ -127,7 +127,8 @@ async function takeControl(
     } else {
       // Besides the news of windows, this brings the answers to pings, which apps send to the root window.
       x.send("ChangeWindowAttributes", x.root, {
-        eventMask: EVENT_MASK.substructureNotify | EVENT_MASK.propertyChange,
+        // Qt sends its answer to a ping only to those who ask for structureNotify.
+        eventMask: EVENT_MASK.structureNotify | EVENT_MASK.substructureNotify | EVENT_MASK.propertyChange,
       });
     }
     await windows.list();
