@@ -138,6 +138,8 @@ export interface Surface {
   box: Box;
   /** It follows the pointer about, and is no part of what it covers. */
   isTooltip: boolean;
+  /** It takes clicks, but no keys. */
+  isNotification: boolean;
 }
 
 export interface AppWindow {

@@ -1,19 +1,8 @@
-import { area, type Box, intersection, sameSize, union, wholeOf } from "../desktop/geometry.ts";
+import { area, type Box, sameSize, union, wholeOf } from "../desktop/geometry.ts";
+import { type Change, ChangedCells } from "./changed-cells.ts";
 import { BAND_ROWS, type Frame } from "./frame.ts";
 
-/** Changed pixels that lie close together: a word, a button, a dialog. */
-export interface Change {
-  /** The smallest box around them. */
-  box: Box;
-  pixels: number;
-  /** The largest step in any colour channel, up to 255. */
-  contrast: number;
-}
-
-const CELL = 8;
 const MAX_REGIONS = 50;
-/** How many cells away a change still belongs to the same thing. Words lie further apart than lines. */
-const REACH = { x: 2, y: 1 };
 const CARET = { minHeight: 8, maxHeight: 64, barWidth: 3 };
 
 /** Where two frames differ, within `region` and outside `ignored`. */
@@ -24,30 +13,9 @@ export function changesBetween(
   ignored: Box[] = [],
 ): Change[] {
   if (!sameSize(before, after)) return [{ box: region, pixels: area(region), contrast: 255 }];
-  const columns = Math.ceil(after.width / CELL) + REACH.x;
-  const cells = changedCells(before, after, region, columns);
-  for (const [key, { box }] of cells) if (ignored.some((mask) => intersection(mask, box))) cells.delete(key);
-
-  const changes: Change[] = [];
-  for (const [start, change] of cells) {
-    cells.delete(start);
-    for (const reached = [start]; reached.length > 0; ) {
-      const key = reached.pop() as number;
-      for (let down = -REACH.y; down <= REACH.y; down++) {
-        for (let next = key + down * columns - REACH.x, last = next + 2 * REACH.x; next <= last; next++) {
-          const cell = cells.get(next);
-          if (!cell) continue;
-          cells.delete(next);
-          reached.push(next);
-          change.box = union(change.box, cell.box);
-          change.pixels += cell.pixels;
-          change.contrast = Math.max(change.contrast, cell.contrast);
-        }
-      }
-    }
-    changes.push(change);
-  }
-  return changes;
+  const cells = new ChangedCells(before, after, region);
+  for (const box of ignored) cells.forget(box);
+  return cells.gather();
 }
 
 /** Whether it has the shape of a text caret going on or off: a thin bar, or a terminal's block. */
@@ -84,49 +52,4 @@ export function looksDifferent(before: Frame, after: Frame, region?: Box): boole
   );
   if (!region && differing.length > CARET.maxHeight / BAND_ROWS + 1) return true;
   return noticeableChanges(before, after, region).length > 0;
-}
-
-function changedCells(before: Frame, after: Frame, region: Box, columns: number): Map<number, Change> {
-  const cells = new Map<number, Change>();
-  const {
-    x: left,
-    y: top,
-    width,
-    height,
-  } = intersection(region, wholeOf(after)) ?? { x: 0, y: 0, width: 0, height: 0 };
-  for (let y = top; y < top + height; y++) {
-    const index = Math.floor(y / BAND_ROWS);
-    const [old, now] = [before.bands[index] as Buffer, after.bands[index] as Buffer];
-    const start = ((y % BAND_ROWS) * after.width + left) * 3;
-    if (old === now || old.compare(now, start, start + width * 3, start, start + width * 3) === 0) continue;
-
-    const rowKey = Math.floor(y / CELL) * columns;
-    let cell: Change | undefined;
-    for (let x = left, at = start; x < left + width; x++, at += 3) {
-      if (x % CELL === 0) cell = undefined;
-      const contrast = contrastOf(old, at, now, at);
-      if (contrast === 0) continue;
-      cell ??= cells.get(rowKey + Math.floor(x / CELL));
-      if (!cell) {
-        cell = { box: { x, y, width: 1, height: 1 }, pixels: 0, contrast };
-        cells.set(rowKey + Math.floor(x / CELL), cell);
-      }
-      const { box } = cell;
-      box.width = Math.max(box.x + box.width, x + 1) - Math.min(box.x, x);
-      box.x = Math.min(box.x, x);
-      box.height = y + 1 - box.y;
-      cell.pixels++;
-      cell.contrast = Math.max(cell.contrast, contrast);
-    }
-  }
-  return cells;
-}
-
-/** How far apart two pixels are, in the channel where they differ most. */
-export function contrastOf(a: Buffer, atA: number, b: Buffer, atB: number): number {
-  return Math.max(
-    Math.abs((a[atA] as number) - (b[atB] as number)),
-    Math.abs((a[atA + 1] as number) - (b[atB + 1] as number)),
-    Math.abs((a[atA + 2] as number) - (b[atB + 2] as number)),
-  );
 }

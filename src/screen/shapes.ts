@@ -1,5 +1,5 @@
 import { type Box, intersection, type Point, wholeOf } from "../desktop/geometry.ts";
-import { contrastOf } from "./difference.ts";
+import { contrastOf } from "./changed-cells.ts";
 import { BAND_ROWS, type Frame } from "./frame.ts";
 
 // Hovering and focusing recolour a control and draw straight lines on it, but leave its text and icon
@@ -10,6 +10,9 @@ const EDGE = 48;
 const FLAT = 10;
 /** Edges this long are borders, underlines and carets. The strokes of interface text are shorter. */
 const STRAIGHT = { x: 14, y: 12 };
+/** Fewer pixels of stroke than this are noise. One digit in place of another makes more. */
+const STROKES = 3;
+const UNDERLINE_REACH = 48;
 
 /** The step in colour between a pixel of one frame and a pixel of another, or of the same. */
 export function stepBetween(a: Frame, ax: number, ay: number, b: Frame, bx: number, by: number): number {
@@ -26,11 +29,8 @@ export function stepBetween(a: Frame, ax: number, ay: number, b: Frame, bx: numb
   );
 }
 
-/**
- * How many pixels of text and icons `shown` has in `box` where `other` is flat, `shift` rows further down.
- * It stops counting at `enough`.
- */
-export function strokesOnlyIn(shown: Frame, other: Frame, box: Box, enough: number, shift = 0): number {
+/** Whether `shown` has text or icons in `box` where `other` is flat, `shift` rows further down. */
+export function hasStrokesOnlyIn(shown: Frame, other: Frame, box: Box, shift = 0): boolean {
   const {
     x: left,
     y: top,
@@ -56,7 +56,7 @@ export function strokesOnlyIn(shown: Frame, other: Frame, box: Box, enough: numb
       }
       return length >= straight;
     };
-    for (let y = top; y < top + height && count < enough; y++) {
+    for (let y = top; y < top + height && count < STROKES; y++) {
       for (let x = left; x < left + width; x++) {
         if (edge(shown, x, y) < EDGE) continue;
         // Smoothing moves an edge by a pixel when the colours on its two sides change.
@@ -65,11 +65,25 @@ export function strokesOnlyIn(shown: Frame, other: Frame, box: Box, enough: numb
           edge(other, x, y + shift),
           edge(other, x + dx, y + shift + dy),
         );
-        if (nearby <= FLAT && !isLine(x, y)) count++;
+        if (nearby <= FLAT && !isLine(x, y) && !isOnUnderline(shown, other, x, y, shift)) count++;
       }
     }
   }
-  return count;
+  return count >= STROKES;
+}
+
+/** An underline breaks around the tails of letters, so its short pieces and their ends are known by a long one. */
+function isOnUnderline(shown: Frame, other: Frame, x: number, y: number, shift: number): boolean {
+  return [y - 1, y].some((row) => {
+    let run = 0;
+    for (let at = x - UNDERLINE_REACH; at <= x + UNDERLINE_REACH && run < STRAIGHT.x; at++) {
+      const isNew =
+        stepBetween(shown, at, row, shown, at, row + 1) >= EDGE &&
+        stepBetween(other, at, row + shift, other, at, row + shift + 1) <= FLAT;
+      run = isNew ? run + 1 : 0;
+    }
+    return run >= STRAIGHT.x;
+  });
 }
 
 /** How far the colour at `point` runs on to each side without an edge. */

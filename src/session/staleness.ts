@@ -38,7 +38,12 @@ export function checkPointer(seen: Seen, now: Scene, targets: Point[], allowChan
     if (focus?.isModal && !before.surfaces.some(({ id }) => id === focus.surface)) {
       throw stale("screen_changed", "A dialog has opened since that screenshot, and blocks its app.");
     }
-    const changed = allowChanged ? undefined : changeAtTarget(compare(seen, now), target);
+    const changed = allowChanged
+      ? undefined
+      : changeAtTarget(
+          compare(seen, now, ({ isTooltip }) => isTooltip),
+          target,
+        );
     if (changed) throw stale("screen_changed", `The screen has changed around ${place}.`, changed);
   }
 }
@@ -48,7 +53,9 @@ export function checkKeyboard(seen: Seen, now: Scene, allowChanged: boolean): vo
   checkFocus(seen, now.layout);
   const window =
     now.layout.surfaces.find(({ id }) => id === now.layout.focus?.surface)?.box ?? wholeOf(now.frame);
-  const changed = allowChanged ? undefined : changeInWindow(compare(seen, now), window);
+  // Other new windows count, since an open menu takes the keys without taking the focus.
+  const comparison = compare(seen, now, ({ isTooltip, isNotification }) => isTooltip || isNotification);
+  const changed = allowChanged ? undefined : changeInWindow(comparison, window);
   if (changed)
     throw stale(
       "screen_changed",
@@ -69,15 +76,17 @@ function surfaceAt({ surfaces }: Layout, point: Point): Surface | undefined {
   return surfaces.findLast(({ box }) => covers(box, point));
 }
 
-function compare({ scene, wake }: Seen, now: Scene): Comparison {
+function compare({ scene, wake }: Seen, now: Scene, isIgnored: (surface: Surface) => boolean): Comparison {
   const layouts = [scene.layout, now.layout];
+  const [from, to] = [scene.layout.pointer, now.layout.pointer];
+  const isAtRest = !wake.pointer && from.x === to.x && from.y === to.y;
   return {
     before: scene.frame,
     after: now.frame,
-    pointers: [...layouts.map(({ pointer }) => pointer), ...(wake.pointer ? [wake.pointer] : [])],
-    tooltips: layouts.flatMap(({ surfaces }) =>
-      surfaces.filter(({ isTooltip }) => isTooltip).map(({ box }) => box),
-    ),
+    // What changes colour under a pointer at rest is no hover effect. It may have been disabled.
+    pointers: isAtRest ? [] : [from, to, wake.pointer ?? from],
+    touched: wake.pointer && from,
+    ignored: layouts.flatMap(({ surfaces }) => surfaces.filter(isIgnored).map(({ box }) => box)),
     afterTyping: wake.typed,
   };
 }

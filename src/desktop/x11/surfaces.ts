@@ -58,6 +58,7 @@ export class Surfaces {
       isTooltip:
         types.includes(x.atoms._NET_WM_WINDOW_TYPE_TOOLTIP) ||
         types.includes(x.atoms._NET_WM_WINDOW_TYPE_DND),
+      isNotification: types.includes(x.atoms._NET_WM_WINDOW_TYPE_NOTIFICATION),
       isPopup: overrideRedirect !== 0,
     };
   }
