@@ -20,16 +20,18 @@ const demo = {
 const bench = {
   ...demo,
   chromium: ["chromium"],
+  featherpad: ["featherpad"],
+  "gnome-text-editor": ["gnome-text-editor"],
   openbox: ["openbox"],
   scrot: ["scrot"],
   xdotool: ["xdotool"],
   "x11-apps": ["xwd"],
   "x11-utils": ["xwininfo"],
+  xterm: ["xterm"],
 };
 const peers = { novnc: ["/usr/share/novnc/vnc_lite.html"], websockify: ["websockify"], x11vnc: ["x11vnc"] };
 const test = {
   ...bench,
-  featherpad: ["featherpad"],
   "firefox-esr": ["firefox-esr"],
   "libgl1-mesa-dri": [
     "/usr/lib/x86_64-linux-gnu/dri",
@@ -45,7 +47,6 @@ const test = {
   xclip: ["xclip"],
   "xfce4-terminal": ["xfce4-terminal"],
   xinput: ["xinput"],
-  xterm: ["xterm"],
   zenity: ["zenity"],
 };
 
