@@ -11,6 +11,15 @@ export interface Row {
   target?: { timesFaster: number } | { extraMs: number } | { extraMiB: number } | Bound;
 }
 
+/** How often something happened in a number of steps. */
+export interface Count {
+  name: string;
+  count: number;
+  of: number;
+  underPercent?: number;
+}
+
+const markdown = (lines: string[][]) => lines.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 const ms = (value: number) => `${value.toFixed(value < 100 ? 1 : 0)} ms`;
 
 const mib = (value: number) => `${value.toFixed(0)} MiB`;
@@ -52,5 +61,19 @@ export function table(rows: Row[]): string {
       ...[ratio(row), ...verdict(row)],
     ]),
   ];
-  return lines.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+  return markdown(lines);
+}
+
+export function countTable(counts: Count[]): string {
+  return markdown([
+    ["", "count", "steps", "share", "target", "result"],
+    ["---", "---:", "---:", "---:", "---", "---"],
+    ...counts.map(({ name, count, of, underPercent }) => {
+      const percent = (100 * count) / of;
+      const result = underPercent
+        ? [`under ${underPercent}%`, percent < underPercent ? "met" : "MISSED"]
+        : ["", ""];
+      return [name, String(count), String(of), `${percent.toFixed(1)}%`, ...result];
+    }),
+  ]);
 }
