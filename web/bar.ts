@@ -46,8 +46,10 @@ export class Bar {
     part("request").hidden = !request;
     part("request-answer").hidden = !status?.canControl;
     say("request-title", `The agent asks for your help${request?.private ? ", in private" : ""}`);
+    // A note belongs to the question that it was written under.
+    if (!status) return;
+    if (part("request-message").textContent !== request?.message) this.#note.value = "";
     say("request-message", request?.message);
-    if (status && !request) this.#note.value = "";
   }
 
   #showButtons(status: Status | undefined): void {

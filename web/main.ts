@@ -12,6 +12,10 @@ import { Screen } from "./screen.ts";
 import { toast } from "./toast.ts";
 import { wordOutage, wordStatus } from "./wording.ts";
 
+const NOTICE_MS = 20_000;
+
+let wasCutOff = false;
+
 const credentials = takeCredentials();
 // First of all, so that the first frame is on its way while the page is set up.
 const connection = new Connection(credentials, { message, frame, outage });
@@ -41,6 +45,10 @@ function show(status: Status): void {
   if (status.withheld) screen.blank();
   screen.frame.classList.toggle("outdated", !isLive);
   controls.enable(isLive && hasControl(status));
+  // Someone who looks at their keys, or types a password, would not see a short outage.
+  if (isLive && wasCutOff)
+    toast("The desktop was out of reach. Keys that you pressed meanwhile did not arrive.", NOTICE_MS);
+  wasCutOff = status.link.name === "reconnecting" && hasControl(status);
 }
 
 function frame(bytes: Uint8Array): void {

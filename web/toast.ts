@@ -4,9 +4,9 @@ const SHOWN_MS = 4000;
 
 let timer: number | undefined;
 
-export function toast(text: string): void {
+export function toast(text: string, ms = SHOWN_MS): void {
   const shown = part("toast");
   shown.textContent = text;
   clearTimeout(timer);
-  timer = setTimeout(() => shown.replaceChildren(), SHOWN_MS);
+  timer = setTimeout(() => shown.replaceChildren(), ms);
 }

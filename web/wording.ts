@@ -79,7 +79,7 @@ function wordControl({ control, canControl, private: isPrivate }: Status): Lines
   }
   if (control.by !== "absence") return ["Paused", PAUSES[control.by]];
   return [
-    "Paused",
+    isPrivate ? "Paused, and still private" : "Paused",
     control.isYou
       ? "You left while you had control. You can go on where you were."
       : `${control.holder} left without handing back.`,

@@ -43,10 +43,10 @@ const details = {
     .max(255)
     .optional()
     .meta({ placeholder: "glob", description: "file: a name with * ? or [a-z], in the folder --path" }),
-  transfer_id: z
-    .string()
-    .optional()
-    .meta({ placeholder: "id", description: "transfer: which one (default: all that are under way)" }),
+  transfer_id: z.string().optional().meta({
+    placeholder: "id",
+    description: "transfer: which one (default: all that are under way, or have failed unreported)",
+  }),
   region: region.optional().describe("changed, stable: only this part, in screen pixels"),
   quiet_ms: quietMs.describe("stable, file: how long nothing may change (default: 300 and 500)"),
   absent: z.boolean().optional().describe("window, file: wait until there is none"),

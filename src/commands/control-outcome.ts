@@ -17,12 +17,13 @@ export async function controlReturned(
   signal: AbortSignal,
 ): Promise<z.input<typeof controlOutcome>> {
   const { control, handoff, closing } = session;
-  const wasAsked = handoff.request !== undefined;
+  const wasAsked = handoff.request !== undefined || handoff.hasUnreadAnswer;
   const isOver = (): boolean => !handoff.request && (wasAsked || control.state.name === "agent");
   await abortable(handoff.changes.until(isOver, signal), closing);
   return controlNow(session);
 }
 
-export function controlNow({ control, handoff: { answer } }: Session): z.input<typeof controlOutcome> {
+export function controlNow({ control, handoff }: Session): z.input<typeof controlOutcome> {
+  const answer = handoff.readAnswer();
   return { control: control.state.name, outcome: answer?.outcome ?? null, note: answer?.note || null };
 }

@@ -90,8 +90,12 @@ export const filesMove = defineCommand({
   }),
   output: entry,
   narrate: (args) => `Move ${args.path} to ${args.to}`,
-  run: ({ call, session }, args) =>
-    session.files.root.move(args.path, args.to, args.overwrite, call.signal).then(describeEntry),
+  run({ call, session }, { path, to, overwrite }) {
+    const { root, transfers } = session.files;
+    return root
+      .move(path, to, { overwrite, check: (source) => transfers.checkMovable(source) }, call.signal)
+      .then(describeEntry);
+  },
 });
 
 export const filesRemove = defineCommand({

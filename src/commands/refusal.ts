@@ -11,6 +11,7 @@ export function refusal(command: string, issues: z.core.$ZodIssue[], given: Argu
     const [field, ...inside] = issue.path.map(String);
     const flag = flagName(field ?? "");
     if (given[field ?? ""] === undefined) return `${flag} is required.`;
+    if (given[field ?? ""] === "" && issue.code === "too_small") return `${flag} must not be empty.`;
     const message =
       issue.code === "invalid_key" ? (issue.issues[0]?.message ?? issue.message) : issue.message;
     return `${flag}${inside.map((step) => `[${step}]`).join("")}: ${message.replace(/^Invalid (input|option): /, "")}.`;

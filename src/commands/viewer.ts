@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { readSmallFile } from "../host/ssh/small-file.ts";
 import { messageOf, RdpError } from "../protocol/errors.ts";
+import type { HandoffRequest } from "../session/handoff.ts";
 import type { Session } from "../session/session.ts";
 import { type Address, LOOPBACK } from "../viewer/address.ts";
 import { DEFAULT_LIFETIME_MS } from "../viewer/passes.ts";
@@ -171,14 +172,18 @@ export const handoff = defineCommand({
     }
     if (session.state.name === "ended") await session.link(signal);
 
-    session.handoff.ask({ message, private: args.private });
+    const request = { message, private: args.private };
+    session.handoff.ask(request);
     try {
       reach = await summon(session, { caller, runtimeFolder: broker.runtimeFolder, signal });
-      if (!args.no_wait) await answered(session, signal);
+      if (!args.no_wait) await answered(session, request, signal);
     } catch (cause) {
       const { code, message: what, hint } = RdpError.from(cause);
       const stillOpen = "The request is still shown. `rdp-cli wait --condition control` picks it up again.";
       throw new RdpError(code, what, code === "timeout" ? stillOpen : hint, reach);
+    }
+    if (session.handoff.latestRequest !== request) {
+      return { control: session.control.state.name, outcome: "withdrawn", note: null, ...reach } as const;
     }
     const now = controlNow(session);
     const isAnswered = now.outcome === "handed_back" || now.outcome === "declined";
@@ -187,10 +192,10 @@ export const handoff = defineCommand({
 });
 
 /** Fails if the session ends first, unless a person closed the app and can still hand back with a note. */
-async function answered(session: Session, signal: AbortSignal): Promise<void> {
+async function answered(session: Session, request: HandoffRequest, signal: AbortSignal): Promise<void> {
   const { control, handoff, closing } = session;
   const isMoot = (): boolean =>
     closing.aborted || (session.state.name === "ended" && control.state.name !== "human");
-  await Viewer.of(session).audience.changes.until(() => !handoff.request || isMoot(), signal);
-  if (handoff.request) await session.link(signal);
+  await Viewer.of(session).audience.changes.until(() => handoff.request !== request || isMoot(), signal);
+  if (handoff.request === request) await session.link(signal);
 }

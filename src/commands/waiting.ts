@@ -13,6 +13,12 @@ const OUTLAST_THE_APP = ["file", "transfer", "control"];
 /** An app's end brings other news with it, such as that its window is gone. */
 const AFTERMATH_MS = 500;
 
+const HINTS: Record<string, string> = {
+  file: "A file counts only if it is newer than the last input, or than --since. `files list` shows what is there.",
+  transfer: "It goes on; `files status` shows how far it is.",
+  control: "`status` shows who has control. Wait again, with a longer --timeout-ms.",
+};
+
 /** Checks the conditions, and gives the way to wait for the first of them to hold. */
 export async function prepareWait(
   session: Session,
@@ -46,9 +52,9 @@ export async function prepareWait(
       } catch (error) {
         if (!signal.aborted || RdpError.from(signal.reason).code !== "timeout") throw error;
         const elapsed = Math.round(performance.now() - start);
-        const hint = names.includes("file")
-          ? "A file counts only if it is newer than the last input, or than --since. `files list` shows what is there."
-          : "Take a screenshot to see why; --timeout-ms allows longer.";
+        const hint =
+          names.map((name) => HINTS[name]).find(Boolean) ??
+          "Take a screenshot to see why; --timeout-ms allows longer.";
         throw new RdpError(
           "timeout",
           `The condition \`${names.join("` or `")}\` did not hold within ${elapsed} ms.`,

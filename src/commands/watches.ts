@@ -115,7 +115,7 @@ export const WATCHES: Record<ConditionName, Prepare> = {
   },
 
   transfer({ transfer_id: id }, { files: { transfers } }) {
-    const chosen = id === undefined ? transfers.active : [transfers.take(id)];
+    const chosen = id === undefined ? transfers.outstanding : [transfers.take(id)];
     return async (_since, signal) => {
       await Promise.all(chosen.map((transfer) => transfer.wait(signal)));
       return { transfer_ids: chosen.map(({ record }) => record.id) };

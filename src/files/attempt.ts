@@ -1,6 +1,7 @@
 import { RdpError } from "../protocol/errors.ts";
 import type { Place } from "./confine.ts";
 import {
+  checkTargetUnchanged,
   findSource,
   findTarget,
   localSide,
@@ -135,6 +136,7 @@ export async function attempt(
   if (now.path !== target.path) {
     throw new RdpError("busy", `${target.path} became a link during the transfer.`, "Start it again.");
   }
+  if (targetPrint !== null) checkTargetUnchanged(to.files, now, targetPrint, await printOf(to.files, now));
   const moves = await planMoves(levels, { ...placing, target: now }, signal);
   record.isPlacing = true;
   save();

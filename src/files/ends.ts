@@ -78,3 +78,19 @@ export async function printOf(files: FileSystem, { path, stat }: Place): Promise
     ? JSON.stringify([stat.size, stat.modifiedMs, (await files.stamp(path))?.value])
     : null;
 }
+
+/** --overwrite was about the file as it was then, not about what someone has saved since. */
+export function checkTargetUnchanged(
+  files: FileSystem,
+  { path }: Place,
+  then: string | null,
+  now: string | null,
+): void {
+  if (now === null || now === then) return;
+  throw new RdpError(
+    "already_exists",
+    `${path} on ${files.name} has changed since the transfer began.`,
+    "To replace it all the same, start a new transfer.",
+    { reason: "target_changed" },
+  );
+}

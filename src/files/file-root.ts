@@ -116,7 +116,12 @@ export class FileRoot {
     });
   }
 
-  move(given: string, to: string, overwrite: boolean, signal: AbortSignal): Promise<Entry> {
+  move(
+    given: string,
+    to: string,
+    { overwrite, check }: { overwrite: boolean; check(source: string): void },
+    signal: AbortSignal,
+  ): Promise<Entry> {
     return this.#use(signal, async (files) => {
       const source = await this.#findBelowRoot(files, given);
       const target = await this.locate(files, to, "keep");
@@ -126,6 +131,16 @@ export class FileRoot {
       if (source.type === "directory" && isWithin(source.path, target.path)) {
         throw new RdpError("usage", `${source.path} cannot move into itself.`, "Change --to.");
       }
+      const leadsTo =
+        source.type === "symlink" ? await this.locate(files, given).catch(() => undefined) : undefined;
+      if (leadsTo?.stat && leadsTo.path === target.path) {
+        throw new RdpError(
+          "usage",
+          `${source.path} is a link to ${target.path}, which this would destroy.`,
+          "Remove the link, or change --to.",
+        );
+      }
+      check(source.path);
       signal.throwIfAborted();
       await files.rename(source.path, target.path, target.stat !== undefined);
       return entryOf(target.path, source);

@@ -5,7 +5,7 @@ import type { FileSystem } from "../host/file-system.ts";
 import { RdpError } from "../protocol/errors.ts";
 import type { Progress } from "../protocol/messages.ts";
 import { attempt, checkEnds, type Ends, type Upload } from "./attempt.ts";
-import { localSide, printOf } from "./ends.ts";
+import { checkTargetUnchanged, localSide, printOf } from "./ends.ts";
 import type { FileRoot } from "./file-root.ts";
 import { partialPath } from "./partial.ts";
 import type { Records, TransferRecord } from "./records.ts";
@@ -32,6 +32,8 @@ export class Transfer {
   readonly record: TransferRecord;
   /** Of its state and, ten times a second, of its progress. */
   readonly changes = new Changes();
+  /** Whether a wait has told anyone how its latest attempt ended. */
+  isReported = false;
   readonly #around: Surroundings;
   #stopping = new AbortController();
   /** The attempt or the removal of the partial that is under way. It never fails. */
@@ -51,7 +53,12 @@ export class Transfer {
   /** Goes on in the background. */
   begin(ends: Ends, upload?: Upload): void {
     this.#around.records.save({ ...this.record, state: "queued", error: null });
-    Object.assign(this.record, { state: "queued", error: null });
+    Object.assign(
+      this.record,
+      { state: "queued", error: null },
+      this.record.partialFolder === null && { bytesDone: 0 },
+    );
+    this.isReported = false;
     this.#stopping = new AbortController();
     this.#work = this.#run(ends, upload, this.#stopping.signal);
   }
@@ -75,6 +82,7 @@ export class Transfer {
         }),
       )
       .finally(stop);
+    this.isReported = !this.isActive;
     if (!failure) return;
     const { code, message, hint, details } = failure;
     throw new RdpError(code, message, hint, { ...details, transfer_id: record.id, state: record.state });
@@ -106,14 +114,8 @@ export class Transfer {
     if (record.state === "cancelled") await abortable(this.#discard(), signal);
     const ends = await abortable(checkEnds(this.#around.root, record, undefined, signal), signal);
     const targetPrint = await abortable(printOf(ends.to.files, ends.target), signal);
-    if (record.sourcePrint !== null && targetPrint !== null && targetPrint !== record.targetPrint) {
-      throw new RdpError(
-        "already_exists",
-        `${ends.target.path} on ${ends.to.files.name} has changed since the transfer began.`,
-        "To replace it all the same, cancel this transfer and start a new one.",
-        { reason: "target_changed" },
-      );
-    }
+    if (record.sourcePrint !== null)
+      checkTargetUnchanged(ends.to.files, ends.target, record.targetPrint, targetPrint);
     // Another call may have resumed or cancelled it meanwhile.
     if (this.#work === work) this.begin(ends);
   }

@@ -3,6 +3,7 @@ import { abortable, within } from "../async/abort.ts";
 import { Slots } from "../async/slots.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { checkEnds, type Request, type Upload } from "./attempt.ts";
+import { isWithin } from "./confine.ts";
 import { findSource, remoteSide } from "./ends.ts";
 import type { FileRoot } from "./file-root.ts";
 import { Records, type TransferRecord } from "./records.ts";
@@ -45,6 +46,30 @@ export class Transfers {
 
   get active(): Transfer[] {
     return [...this.#own.values()].filter(({ isActive }) => isActive);
+  }
+
+  /** Those under way, and those that have failed without any wait having said so. */
+  get outstanding(): Transfer[] {
+    return [...this.#own.values()].filter(
+      ({ isActive, isReported, record }) => isActive || (record.state === "failed" && !isReported),
+    );
+  }
+
+  /** Refuses a folder of the root that holds a partial copy, which nothing would find again after a move. */
+  checkMovable(folder: string): void {
+    for (const { record } of this.#own.values()) {
+      if (
+        record.direction !== "upload" ||
+        record.partialFolder === null ||
+        !isWithin(folder, record.partialFolder)
+      )
+        continue;
+      throw new RdpError(
+        "busy",
+        `The transfer ${record.id} into ${folder} is unfinished.`,
+        "Wait for it, resume it or cancel it first.",
+      );
+    }
   }
 
   /** `local` is an absolute path, or a stream. A stream cannot be resumed. */

@@ -16,14 +16,17 @@ export interface Answer {
 /** The agent's request that a person take over, and what people say when they give control back. */
 export class Handoff {
   readonly changes = new Changes();
+  /** Open or not. The answer, if there is one, is to this and to no earlier request. */
+  latestRequest: HandoffRequest | undefined;
   readonly #control: Control;
   #request: HandoffRequest | undefined;
   #answer: Answer | undefined;
+  #isUnread = false;
 
   constructor(control: Control) {
     this.#control = control;
     control.changes.listen(() => {
-      if (control.state.name === "human") this.#answer = undefined;
+      if (control.state.name === "human" && !this.#isUnread) this.#answer = undefined;
       this.changes.notify();
     });
   }
@@ -33,15 +36,23 @@ export class Handoff {
     return this.#request;
   }
 
+  /** Whether a person has answered a request and the agent has yet to hear of it. Nothing they do next undoes that. */
+  get hasUnreadAnswer(): boolean {
+    return this.#isUnread;
+  }
+
   /** How the latest request or takeover ended, unless a new one has begun. */
-  get answer(): Answer | undefined {
+  readAnswer(): Answer | undefined {
+    this.#isUnread = false;
     return this.#answer;
   }
 
   /** Takes the place of an earlier request. */
   ask(request: HandoffRequest): void {
     this.#request = request;
+    this.latestRequest = request;
     this.#answer = undefined;
+    this.#isUnread = false;
     // Someone who already has control is told that this is private, so it must be.
     const { state } = this.#control;
     if (request.private && state.name === "human")
@@ -69,8 +80,9 @@ export class Handoff {
   }
 
   #end(answer: Answer): void {
+    if (!this.#isUnread) this.#answer = answer;
+    this.#isUnread ||= this.#request !== undefined;
     this.#request = undefined;
-    this.#answer = answer;
     this.changes.notify();
   }
 }

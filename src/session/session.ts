@@ -6,6 +6,7 @@ import type { Desktop } from "../desktop/desktop.ts";
 import { messageOf, RdpError } from "../protocol/errors.ts";
 import { Mirror } from "../screen/mirror.ts";
 import { Control } from "./control.ts";
+import type { ControlState } from "./control-state.ts";
 import { InputGate } from "./gate.ts";
 import { Handoff } from "./handoff.ts";
 import { Privacy } from "./privacy.ts";
@@ -59,7 +60,7 @@ export class Session {
     this.#link = { serial: 1, desktop, mirror };
     this.#watch();
     target.apps.changes.listen(() => this.changes.notify());
-    this.objections.add(() => (this.control.state.name === "human" ? personAtWork() : undefined));
+    this.objections.add(() => personAtWork(this.control.state));
   }
 
   get state(): State {
@@ -122,7 +123,10 @@ export class Session {
       if (objection) throw objection;
     }
     if (!force && this.target.apps.list.length > 0 && this.state.name !== "ended") {
-      await this.gate.inTurn(signal, ({ desktop }) => this.target.apps.askAllToEnd(desktop, signal));
+      // Asking would put a question on a screen that the agent may not see.
+      await this.privacy.guard(signal, (allowed) =>
+        this.gate.inTurn(allowed, ({ desktop }) => this.target.apps.askAllToEnd(desktop, allowed)),
+      );
     }
     return this.#turns.run(async () => {
       this.#gone ??= "It was disconnected.";
@@ -191,6 +195,10 @@ export class Session {
   }
 }
 
-function personAtWork(): RdpError {
-  return new RdpError("busy", "A person has control.", "Wait until they hand back, or use --force.");
+/** Someone whose page is reloading has as much to lose as they had a moment ago. */
+function personAtWork(state: ControlState): RdpError | undefined {
+  if (!("person" in state)) return undefined;
+  const message =
+    state.name === "human" ? "A person has control." : "A person has left without handing back.";
+  return new RdpError("busy", message, "Wait until they hand back, or use --force.");
 }

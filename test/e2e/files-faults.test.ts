@@ -198,3 +198,52 @@ test.for(ROUTES)(
     expect(await readTree(local)).toEqual({});
   },
 );
+
+test.for(DIRECTIONS)(
+  "an %s with --overwrite does not replace what was saved while it ran",
+  async (direction, { connect, sshd }) => {
+    const { going, holdUp } = await openSlowRoot(connect, sshd);
+    const { from, to, copy } = going(direction);
+    await Promise.all([writeFile(join(from, "file"), CONTENT), writeFile(join(to, "file"), "old")]);
+    const { ended } = await holdUp(...copy("file"), "--overwrite");
+    await writeFile(join(to, "file"), "new");
+    expect(await ended()).toMatchObject({
+      state: "failed",
+      error: { details: { reason: "target_changed" } },
+    });
+    expect(await readTree(to)).toEqual({ file: "new" });
+  },
+);
+
+test("a failure from before the wait is reported once, and its folder cannot be moved away", async ({
+  connect,
+  sshd,
+}) => {
+  const { session, link, root, going, holdUp } = await openSlowRoot(connect, sshd);
+  const { from, copy } = going("upload");
+  await Promise.all([writeFile(join(from, "file"), CONTENT), writeTree(root, { "in/": "" })]);
+  const { id, ended } = await holdUp(...copy("file", "in/file"));
+  link.cut();
+  expect(await ended()).toMatchObject({ state: "failed" });
+
+  const wait = ["wait", "--condition", "transfer"];
+  expect(await session.run(...wait)).toMatchObject(failure("disconnected", /\w/, { transfer_id: id }));
+  expect(await session.ok(...wait)).toMatchObject({ transfer_ids: [] });
+  const move = ["files", "move", "--path", "in", "--to", "out"];
+  expect(await session.run(...move)).toMatchObject(failure("busy", id));
+  await session.ok("files", "cancel", "--transfer-id", id);
+  await session.ok(...move);
+  expect(await readTree(root)).toEqual({ "out/": "" });
+});
+
+test.for(ROUTES)(
+  "a link is not moved onto the file that it leads to, $route",
+  async ({ flags }, { connect }) => {
+    const { session, root } = await openRoot(connect, ...flags);
+    await Promise.all([writeFile(join(root, "file"), "kept"), symlink("file", join(root, "link"))]);
+    expect(await session.run("files", "move", "--path", "link", "--to", "file", "--overwrite")).toMatchObject(
+      failure("usage", "destroy"),
+    );
+    expect(await readTree(root)).toEqual({ file: "kept", link: "-> file" });
+  },
+);

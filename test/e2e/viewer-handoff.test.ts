@@ -1,11 +1,12 @@
 import { readdir, readFile, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { startLink, WAN } from "../rig/link.ts";
 import { processesUsing } from "../rig/processes.ts";
 import { locate } from "../rig/programs.ts";
 import { until } from "../rig/until.ts";
 import { plainApp, script } from "./apps.ts";
-import { AWKWARD, failure, openDesktop, scratch } from "./fixtures.ts";
+import { AWKWARD, failure, openDesktop, owned, scratch } from "./fixtures.ts";
 import { secretOf, test, urlOf } from "./viewer.ts";
 
 const WAIT = ["wait", "--condition", "control"];
@@ -160,4 +161,68 @@ test("without Chromium it is the default browser, and without a display only the
 
   await symlink(locate("false"), join(bin, "chromium"));
   expect(await watch(env)).toMatchObject({ opened: null, reason: "chromium ended with status 1." });
+});
+
+test("a refusal is kept until the agent has heard it, whatever the person does next", async ({
+  connect,
+  visit,
+}) => {
+  const session = await connect(...plainApp());
+  const person = await visit(session);
+  await session.ok("handoff", "--message", "Submit?", "--no-wait");
+  await person.page.getByLabel("Note for the agent").fill("Do not submit");
+  await person.button("Decline").click();
+  await person.takeOver();
+  await person.handBack();
+  await person.button("Pause").click();
+  await person.sees("Paused");
+  expect(await session.ok(...WAIT)).toMatchObject({
+    outcome: "declined",
+    note: "Do not submit",
+    control: "paused",
+  });
+  expect(await session.run(...WAIT, "--timeout-ms", 200)).toMatchObject(failure("timeout"));
+});
+
+test("a request that is replaced gets neither the answer nor the note of the next", async ({
+  connect,
+  visit,
+}) => {
+  const session = await connect(...plainApp());
+  const person = await visit(session);
+  const first = session.ok("handoff", "--message", "First question");
+  await person.sees("First question");
+  await person.page.getByLabel("Note for the agent").fill("About the first");
+  const second = session.ok("handoff", "--message", "Second question");
+  expect(await first).toMatchObject({ outcome: "withdrawn", note: null });
+  await person.sees("Second question");
+  await person.button("Decline").click();
+  expect(await second).toMatchObject({ outcome: "declined", note: null });
+});
+
+test("a plain disconnect does not end the session under a person whose page is reloading", async ({
+  connect,
+  visit,
+}) => {
+  const session = await connect(...plainApp());
+  const person = await visit(session);
+  await person.takeOver();
+  await person.page.reload();
+  await person.sees("You left while you had control");
+  expect(await session.run("disconnect")).toMatchObject(failure("busy", "without handing back"));
+  await person.takeOver();
+  await person.handBack();
+  await session.ok("disconnect");
+});
+
+test("a person is told that keys were dropped while the desktop was out of reach", async ({
+  connect,
+  visit,
+  sshd,
+}) => {
+  const link = await owned(startLink(sshd.port, WAN));
+  const person = await visit(await connect(...sshd.flags(link.port), ...plainApp()));
+  await person.takeOver();
+  link.cut();
+  await person.sees("did not arrive");
 });
