@@ -109,6 +109,13 @@ function convert(flag: Flag, text: string, usage: (message: string) => RdpError)
     case "boolean":
       return true;
     case "string":
+      // Node reads argv as UTF-8, and puts this character for any byte that is not.
+      if (flag.stdin && text.includes("\uFFFD")) {
+        throw usage(
+          `${flagName(flag.name)} is not UTF-8. Convert it, or if U+FFFD is meant, use ${flagName(flag.name)}-stdin.`,
+        );
+      }
+      return text;
     case "list":
       return text;
     case "number":

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { callerPath } from "../protocol/caller-paths.ts";
+import { RdpError } from "../protocol/errors.ts";
 import { encodeView, type ImageFormat } from "../screen/encode.ts";
-import { writeImage } from "../screen/image-file.ts";
+import { checkImagePath, writeImage } from "../screen/image-file.ts";
 import { scaleOf } from "../screen/view.ts";
 import type { Observation } from "../session/observations.ts";
 import type { Session } from "../session/session.ts";
@@ -26,7 +27,16 @@ export interface ImageWish {
 }
 
 export function formatFor(out: string | undefined): ImageFormat {
+  if (/\.(gif|webp|bmp|tiff?|avif|svg|pdf)$/i.test(out ?? "")) {
+    throw new RdpError("usage", `${out} names a format that rdp-cli does not write.`, "Use .png or .jpg.");
+  }
   return /\.jpe?g$/i.test(out ?? "") ? "jpeg" : "png";
+}
+
+/** Refuses an --out that is bound to fail, before input is sent or time is spent waiting. */
+export async function checkOut({ caller }: Call, out: string): Promise<void> {
+  formatFor(out);
+  await checkImagePath(callerPath(caller, out));
 }
 
 /** Encodes an observation and hands it to the caller: in the file named, with the reply, or in a temporary file. */

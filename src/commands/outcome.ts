@@ -1,9 +1,7 @@
 import { z } from "zod";
 import { abortable, bounded } from "../async/abort.ts";
-import { callerPath } from "../protocol/caller-paths.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { looksDifferent } from "../screen/difference.ts";
-import { checkImagePath } from "../screen/image-file.ts";
 import { type Scene, sceneOf } from "../screen/scene.ts";
 import { settle } from "../screen/settle.ts";
 import { type View, wholeScreenLike } from "../screen/view.ts";
@@ -12,7 +10,7 @@ import type { Session } from "../session/session.ts";
 import type { Call } from "./call.ts";
 import { conditionList, matchFields, quietMs } from "./conditions.ts";
 import { path } from "./fields.ts";
-import { imageFields, showImage } from "./image.ts";
+import { checkOut, imageFields, showImage } from "./image.ts";
 import { prepareWait } from "./waiting.ts";
 
 const QUIET_MS = 50;
@@ -45,7 +43,10 @@ export const outcomeFlags = z.object({
     .min(UNCHANGED_MS)
     .max(600_000)
     .optional()
-    .meta({ placeholder: "ms", description: `How long to wait for that (default: ${SETTLE_MS})` }),
+    .meta({
+      placeholder: "ms",
+      description: `How long to wait for that; at least ${UNCHANGED_MS} (default: ${SETTLE_MS})`,
+    }),
 });
 
 const settledFields = imageFields.extend({
@@ -65,7 +66,7 @@ export async function expectOutcome(
   session: Session,
   flags: Flags,
 ): Promise<(sent: Sent<unknown>) => Promise<z.input<typeof outcomeFields>>> {
-  if (flags.out) await checkImagePath(callerPath(call.caller, flags.out));
+  if (flags.out) await checkOut(call, flags.out);
   else if (flags.quiet_ms !== undefined || flags.settle_ms !== undefined) {
     throw new RdpError(
       "usage",

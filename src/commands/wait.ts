@@ -1,10 +1,8 @@
-import { callerPath } from "../protocol/caller-paths.ts";
 import { RdpError } from "../protocol/errors.ts";
-import { checkImagePath } from "../screen/image-file.ts";
 import { conditionFields, conditionList, matchFields, withSince } from "./conditions.ts";
 import { defineCommand } from "./define.ts";
 import { path } from "./fields.ts";
-import { imageFields } from "./image.ts";
+import { checkOut, imageFields } from "./image.ts";
 import { showSettled } from "./outcome.ts";
 import { prepareWait } from "./waiting.ts";
 
@@ -31,7 +29,7 @@ export const wait = defineCommand({
         "See `rdp-cli wait --help`.",
       );
     }
-    if (out) await checkImagePath(callerPath(call.caller, out));
+    if (out) await checkOut(call, out);
     const earlier = since === undefined ? undefined : session.gate.observations.recall(since);
     const conditions = condition
       ? [{ ...details, condition, since }]

@@ -14,7 +14,7 @@ const OUTLAST_THE_APP = ["file", "transfer", "control"];
 const AFTERMATH_MS = 500;
 
 const HINTS: Record<string, string> = {
-  file: "A file counts only if it is newer than the last input, or than --since. `files list` shows what is there.",
+  file: "A file counts only if it is in the file root, not empty, and newer than the last input or than --since. `files list` shows what is there.",
   transfer: "It goes on; `files status` shows how far it is.",
   control: "`status` shows who has control. Wait again, with a longer --timeout-ms.",
 };

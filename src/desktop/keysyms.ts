@@ -85,7 +85,16 @@ export function keysymsOfText(text: string): number[] {
 
 /** `ctrl+a Delete` is two chords. */
 export function parseChords(text: string): number[][] {
-  return text.trim().split(/\s+/).map(parseChord);
+  const words = text.trim().split(/\s+/);
+  const chords = words.map(parseChord);
+  if (words.some((word, index) => word === "+" && chords[index - 1]?.every(isModifier))) {
+    throw new RdpError(
+      "usage",
+      `${JSON.stringify(text)} would press those keys one by one.`,
+      "Write a chord without spaces, as ctrl+s.",
+    );
+  }
+  return chords;
 }
 
 /** Keys joined by `+`, to be pressed in that order. In `ctrl++` the last one is the plus key. */

@@ -3,7 +3,7 @@ import type { Point } from "../desktop/geometry.ts";
 import { type Scene, sceneOf } from "../screen/scene.ts";
 import type { View } from "../screen/view.ts";
 import type { Observation } from "./observations.ts";
-import { checkFocus, checkKeyboard, checkPointer } from "./staleness.ts";
+import { checkFocus, checkKeyboard, checkPointer, checkReceiver } from "./staleness.ts";
 import type { Link } from "./target.ts";
 
 type Kind = "keys" | "text" | "pointer" | "window";
@@ -49,12 +49,14 @@ export class Aim {
     if (typeof target !== "string") this.points.push(target);
   }
 
-  /** After the first piece of long input, the pixels have changed by its own doing, and only the focus counts. */
-  async check(cited: Observation, allowChanged: boolean): Promise<void> {
-    if (this.#isChecked) return checkFocus(cited, await this.#link.desktop.survey(this.#signal));
+  /** Once a piece of the input has been sent, the pixels change by its own doing, and only the focus counts. */
+  async check(cited: Observation, allowChanged: boolean, hasSent: boolean): Promise<void> {
+    if (hasSent) return checkFocus(cited, await this.#link.desktop.survey(this.#signal));
+    const looking = this.#isChecked ? sceneOf(this.#link, this.#signal) : this.scene;
     this.#isChecked = true;
-    const now = await this.scene;
+    const now = await looking;
     if (this.#kind === "keys" || this.#kind === "text") checkKeyboard(cited, now, allowChanged);
+    if (this.#kind === "text") checkReceiver(now);
     if (this.#kind === "pointer")
       checkPointer(cited, now, this.points.length > 0 ? this.points : [now.layout.pointer], allowChanged);
   }

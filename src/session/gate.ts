@@ -125,7 +125,8 @@ export class InputGate {
         signal,
         async check() {
           // Getting ready to send takes round trips, in which the screen may have been resized.
-          if (cited) await aimed.check(cited, allowChanged).finally(() => dispatched || cite());
+          if (cited)
+            await aimed.check(cited, allowChanged, dispatched !== false).finally(() => dispatched || cite());
         },
         sending: () => {
           signal.throwIfAborted();

@@ -1,5 +1,5 @@
 import type { Layout, Surface } from "../desktop/desktop.ts";
-import { type Box, covers, type Point, wholeOf } from "../desktop/geometry.ts";
+import { type Box, covers, intersection, type Point, wholeOf } from "../desktop/geometry.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { type Comparison, changeAtTarget, changeInWindow } from "../screen/material-change.ts";
 import type { Scene } from "../screen/scene.ts";
@@ -69,6 +69,17 @@ export function checkFocus({ scene }: Seen, now: Layout): void {
   throw stale(
     "focus_changed",
     now.focus ? "Another window now has the keyboard focus." : "The window has lost the keyboard focus.",
+  );
+}
+
+/** With no window to give it to, a window manager parks the focus on one of its own, off the screen. */
+export function checkReceiver({ frame, layout }: Scene): void {
+  const window = layout.surfaces.find(({ id }) => id === layout.focus?.surface);
+  if (window && intersection(window.box, wholeOf(frame))) return;
+  throw new RdpError(
+    "not_delivered",
+    "No window has the keyboard focus.",
+    "Click where the text should go, or use `windows focus`.",
   );
 }
 

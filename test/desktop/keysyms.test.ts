@@ -23,7 +23,7 @@ test.each([
   expect(parseChords(text)).toEqual(chords);
 });
 
-test.each(["ctrl+", "+a", "ctrl+nosuchkey", "hello", "constructor", "__proto__", "\u0007"])(
+test.each(["ctrl+", "ctrl + s", "+a", "ctrl+nosuchkey", "hello", "constructor", "__proto__", "\u0007"])(
   "%j is refused",
   (text) => {
     expect(() => parseChords(text)).toThrow(expect.objectContaining({ code: "usage" }));

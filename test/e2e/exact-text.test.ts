@@ -123,17 +123,19 @@ test.for(["GTK 3", "xterm"])(
   "%s loses nothing when it is frozen in the midst of the text",
   async (app, { connect, cli }) => {
     const { session, received } = await APPS[app](connect, []);
+    // A toolkit is not sent a borrowed key until it has answered, so it gets only plain ones while frozen.
+    const text = app === "xterm" ? TEXT : `${"plain ".repeat(50)}${TEXT}`;
     const pid = (await session.status()).app?.pid as number;
     const observation = await session.observe();
     process.kill(pid, "SIGSTOP");
-    const typing = session.args("type", "--text", TEXT, "--observation", observation, "--timeout-ms", 1500);
+    const typing = session.args("type", "--text", text, "--observation", observation, "--timeout-ms", 1500);
     const result = await cli.run(typing).finally(() => process.kill(pid, "SIGCONT"));
 
     expect(result).toMatchObject(failure("timeout", /\w/, { dispatched: true }));
     const sent = result.error?.details?.characters_sent as number;
     expect(sent).toBeGreaterThan(0);
-    await session.act("type", "--text", [...TEXT].slice(sent).join(""), "--allow-changed");
-    await expect.poll(received).toBe(TEXT);
+    await session.act("type", "--text", [...text].slice(sent).join(""), "--allow-changed");
+    await expect.poll(received).toBe(text);
   },
 );
 
@@ -170,4 +172,33 @@ test("a chord ignores a modifier that someone else holds, and leaves it held", a
   await session.act("key", "--keys", "a b");
   expect(await session.display.held()).toEqual(["key[37]"]);
   expect(await save()).toBe("ab");
+});
+
+test("Chromium, which looks keys up over a second connection, never gets a keycode's earlier meaning", async ({
+  connect,
+}) => {
+  const { session, received } = await APPS.Chromium(connect, ["--local"]);
+  // Hundreds of changes of the keymap, in lines that are short enough to stay quick to lay out.
+  const text = Array.from({ length: 12_000 }, (_, at) =>
+    at % 40 === 39 ? "\n" : String.fromCodePoint(0x4e00 + (at % 3000)),
+  ).join("");
+  await session.act("type", "--text", text, "--timeout-ms", 55_000);
+  await expect.poll(async () => `${await received()}`.length).toBe(text.length);
+  expect(await received()).toBe(text);
+});
+
+test("text is refused when no window would get it", async ({ connect }) => {
+  const session = await connect(...(await openDesktop()).flags);
+  expect(await session.run("type", "--text", "lost", "--observation", await session.observe())).toMatchObject(
+    failure("not_delivered", "focus", { dispatched: false }),
+  );
+});
+
+test("a borrowed key is not pressed until the app has heard of it", async ({ connect }) => {
+  const { session } = await openGedit(connect);
+  const pid = (await session.status()).app?.pid as number;
+  const typing = ["type", "--text", "字", "--observation", await session.observe(), "--timeout-ms", 700];
+  process.kill(pid, "SIGSTOP");
+  const result = await session.run(...typing).finally(() => process.kill(pid, "SIGCONT"));
+  expect(result).toMatchObject(failure("timeout", /\w/, { dispatched: false, characters_sent: 0 }));
 });

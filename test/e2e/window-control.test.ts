@@ -1,13 +1,15 @@
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { Cli } from "../rig/cli.ts";
 import { startDesktop } from "../rig/desktop.ts";
 import type { Display } from "../rig/display.ts";
 import { startLink, UNSHAPED } from "../rig/link.ts";
 import { colourAt, difference, readPng } from "../rig/pixels.ts";
 import { isRunning } from "../rig/processes.ts";
 import { locate } from "../rig/programs.ts";
-import type { Session } from "../rig/session.ts";
+import { Session } from "../rig/session.ts";
 import { until } from "../rig/until.ts";
 import { EventLog } from "../rig/xev.ts";
 import { openGedit, plainApp } from "./apps.ts";
@@ -223,4 +225,28 @@ test("a 16-bit desktop of an odd width is shown in its colours, and its changes 
   expect(
     await session.run("click", "--x", 350, "--y", 270, "--observation", before.observation),
   ).toMatchObject(stale("screen_changed"));
+});
+
+test("after a killed broker, attaching to its app's display shows the windows that have opened since", async ({
+  connect,
+  sshd,
+}) => {
+  const cli = await owned(Cli.create());
+  const { display, folder } = await Session.connect(cli, [...sshd.flags(), ...plainApp()]);
+  const { pid } = await cli.ok<{ pid: number }>(["broker", "status"]);
+  process.kill(pid, "SIGKILL");
+  const clock = display.start("xclock");
+  await display.window("xclock");
+
+  const rescue = await connect(
+    "--display",
+    (await readFile(join(folder, "display"), "utf8")).trim(),
+    "--xauthority",
+    display.xauthority,
+  );
+  const windows = await list(rescue);
+  expect(windows).toMatchObject([{ title: "xlogo" }, { title: "xclock" }]);
+  await clock.stop();
+  await rescue.act("windows", "close", "--id", windows[0].id);
+  await expect.poll(() => existsSync(folder)).toBe(false);
 });

@@ -23,6 +23,8 @@ export interface KeyboardState {
 
 export interface Keyboard {
   keymap: Keymap;
+  /** The keysyms of each keycode, as they are now. */
+  rows: Map<number, number[]>;
   state: KeyboardState;
 }
 
@@ -53,7 +55,7 @@ export class Devices {
   }
 
   /** `reusable` are borrowed keycodes that the app is known to have finished with. */
-  async readKeyboard(reusable: Set<number> = new Set()): Promise<Keyboard> {
+  async readKeyboard(reusable: Set<number>): Promise<Keyboard> {
     const x = this.#x;
     const { min_keycode: first, max_keycode: last } = x.display;
     // Each keyboard has a keymap of its own, and the server shows that of the last one used. Releasing a
@@ -66,6 +68,7 @@ export class Devices {
       x.query("QueryKeymap"),
       x.reply<Omit<KeyboardState, "held">>((done) => this.#xkb.GetState(CORE_KEYBOARD, done)),
     ]);
+    const byKeycode = new Map(rows.map((row, index) => [first + index, row]));
     for (const keycode of reusable) rows[keycode - first] = [];
     const held = [...new Set(modifiers.flat())].filter(
       (keycode) =>
@@ -73,7 +76,7 @@ export class Devices {
         isModifier(rows[keycode - first]?.[0] ?? 0) &&
         !this.residue.keys.has(keycode),
     );
-    return { keymap: readKeymap(first, rows, modifiers, inUse), state: { ...locks, held } };
+    return { keymap: readKeymap(first, rows, modifiers, inUse), rows: byKeycode, state: { ...locks, held } };
   }
 
   /** Lifts held, latched and locked modifiers and selects the first layout, as need be. Returns the way back. */
@@ -94,6 +97,12 @@ export class Devices {
   borrow(keycode: number, keysyms: [number, number]): void {
     this.residue.borrowed.add(keycode);
     this.#x.send("ChangeKeyboardMapping", keycode, 2, keysyms);
+  }
+
+  /** Has the server send out the events so far, to every program, before it reads our next request. */
+  yield(): void {
+    if (!this.#x.closed.aborted)
+      this.#xtest.FakeInput(FAKE.keyRelease, this.#x.display.min_keycode, 1, this.#x.root, 0, 0);
   }
 
   giveBack(keycodes: Iterable<number>): void {

@@ -7,18 +7,18 @@ import { Barrier } from "./barrier.ts";
 import type { XConnection } from "./connection.ts";
 import type { Devices, Keyboard } from "./devices.ts";
 import type { Focus, FocusedWindow } from "./focus.ts";
+import { KeyLoan } from "./key-loan.ts";
 import { type KeyPlan, planKeys } from "./keymap.ts";
 
 const BUTTONS: Record<Button, number> = { left: 1, middle: 2, right: 3 };
 const WHEEL: Record<Wheel, number> = { up: 4, down: 5, left: 6, right: 7 };
 /** With a Shift around each, this many characters still fit one SSH packet, so no cut splits a keystroke. */
 const PIECE = 200;
-/** All that can be done for an app that has no way to say that it has read its keys. */
-const UNACKNOWLEDGED_MS = 150;
 /** How long new input waits for keycodes that a busy app still needs, before it does without them. */
 const BORROWED_WAIT_MS = 1000;
 
 type Keys = Keyboard & { plan: KeyPlan };
+type Prepared = [Keyboard, FocusedWindow | undefined];
 
 /** Turns actions and text into key and button events, borrowing spare keycodes for what the layout lacks. */
 export class X11Input {
@@ -51,51 +51,51 @@ export class X11Input {
       return this.#send(actions, undefined, dispatch);
     }
 
-    await within(BORROWED_WAIT_MS, this.#givenBack, dispatch.signal);
-    const [keyboard, window] = await this.#prepare(dispatch);
-    const plan = planKeys(keyboard.keymap, keysyms, "chords");
-    if (plan.count < keysyms.length) throw noSpareKeycode();
-    try {
-      await this.#send(actions, { ...keyboard, plan }, dispatch);
-    } finally {
-      if (plan.bindings.size > 0) this.#giveBack([...plan.bindings.keys()], this.#whenRead(window, plan));
-    }
+    await this.#withLoan(dispatch.signal, async (loan) => {
+      const [keyboard, window] = await this.#prepare(dispatch, loan);
+      const plan = planKeys(keyboard.keymap, keysyms, "chords");
+      if (plan.count < keysyms.length) throw noSpareKeycode();
+      if (await loan.bind(plan, window, dispatch.signal)) await dispatch.check?.();
+      try {
+        await this.#send(actions, { ...keyboard, plan }, dispatch);
+      } finally {
+        if (plan.bindings.size > 0) loan.keepUntilRead(window, plan);
+      }
+    });
   }
 
   async type(keysyms: number[], dispatch: Dispatch, onSent: (count: number) => void): Promise<boolean> {
-    await within(BORROWED_WAIT_MS, this.#givenBack, dispatch.signal);
-    const borrowed = new Set<number>();
+    const { signal } = dispatch;
     let confirmed = true;
-    let read: Promise<boolean> = Promise.resolve(true);
-    try {
+    await this.#withLoan(signal, async (loan) => {
+      let last: Prepared | undefined;
       for (let sent = 0; sent < keysyms.length; ) {
-        const [keyboard, window] = await this.#prepare(dispatch, borrowed);
+        const piece = keysyms.slice(sent, sent + PIECE);
+        // The keymap has most likely stayed the same, so the binding can share a round trip with reading it.
+        const early = last && loan.bind(planKeys(last[0].keymap, piece, "text"), last[1], signal);
+        [last] = await Promise.all([this.#prepare(dispatch, loan), early]);
+        const [keyboard, window] = last;
         const { strokes, spare } = keyboard.keymap;
         if (spare.length === 0 && !keysyms.every((keysym) => strokes.has(keysym))) throw noSpareKeycode();
 
-        const piece = keysyms.slice(sent, sent + PIECE);
         const plan = planKeys(keyboard.keymap, piece, "text");
+        if (await loan.bind(plan, window, signal)) await dispatch.check?.();
         const actions = piece.slice(0, plan.count).flatMap((keysym) => chord([keysym]));
         const sending = (): void => {
           dispatch.sending();
-          for (const keycode of plan.bindings.keys()) borrowed.add(keycode);
           sent += plan.count;
           onSent(sent);
         };
         const arrival = this.#send(actions, { ...keyboard, plan }, { ...dispatch, sending });
-        read = this.#whenRead(window, plan);
-        const [, acknowledged] = await Promise.all([arrival, abortable(read, dispatch.signal)]);
+        const [, acknowledged] = await Promise.all([
+          arrival,
+          abortable(loan.keepUntilRead(window, plan), signal),
+        ]);
         confirmed &&= acknowledged;
       }
-    } finally {
-      this.#giveBack([...borrowed], read);
-    }
+    });
     // The caller may look at the keymap as soon as it has the reply.
-    if (borrowed.size > 0)
-      await abortable(
-        this.#givenBack.then(() => this.#x.sync()),
-        dispatch.signal,
-      );
+    await abortable(this.#givenBack, signal);
     return confirmed;
   }
 
@@ -105,31 +105,26 @@ export class X11Input {
     this.#devices.undo();
   }
 
+  async #withLoan(signal: AbortSignal, job: (loan: KeyLoan) => Promise<void>): Promise<void> {
+    await within(BORROWED_WAIT_MS, this.#givenBack, signal);
+    const loan = new KeyLoan(this.#x, this.#devices, this.#barrier);
+    try {
+      await job(loan);
+    } finally {
+      this.#givenBack = loan.end();
+    }
+  }
+
   /** All that must be known just before keys go, in one round trip. */
-  #prepare(
-    dispatch: Dispatch,
-    reusable?: Set<number>,
-  ): Promise<[Keyboard, FocusedWindow | undefined, unknown]> {
-    return abortable(
-      Promise.all([this.#devices.readKeyboard(reusable), this.#focus.find(), dispatch.check?.()]),
-      dispatch.signal,
-    );
-  }
-
-  /**
-   * An app looks a key up only when it comes to that event, so a borrowed keycode must keep its keysym
-   * until then. Resolves to whether the app acknowledged the keys.
-   */
-  async #whenRead(window: FocusedWindow | undefined, plan: KeyPlan): Promise<boolean> {
-    const outcome = await this.#barrier.pass(window);
-    if (outcome === "none" && plan.bindings.size > 0) await pause(UNACKNOWLEDGED_MS);
-    return outcome === "acknowledged";
-  }
-
-  /** Goes on after a time-out, so that an app that was only busy still gets the right characters. */
-  #giveBack(keycodes: number[], read: Promise<unknown>): void {
-    if (keycodes.length > 0)
-      this.#givenBack = read.then(() => this.#devices.giveBack(keycodes)).catch(() => {});
+  async #prepare(dispatch: Dispatch, loan: KeyLoan): Promise<Prepared> {
+    const reading = Promise.all([
+      this.#devices.readKeyboard(loan.keycodes),
+      this.#focus.find(),
+      dispatch.check?.(),
+    ]);
+    const [keyboard, window] = await abortable(reading, dispatch.signal);
+    loan.verify(keyboard.rows);
+    return [keyboard, window];
   }
 
   /** Everything between two pauses leaves in one write. */
@@ -138,7 +133,6 @@ export class X11Input {
     const heldBefore = { keys: new Set(devices.residue.keys), buttons: new Set(devices.residue.buttons) };
     this.#x.closed.throwIfAborted();
     dispatch.sending();
-    for (const [keycode, keysyms] of keys?.plan.bindings ?? []) devices.borrow(keycode, keysyms);
     // Putting the locks back would undo a press of Caps Lock itself.
     let restore = keys && !keys.plan.strokes.has(KEY.capsLock) ? devices.neutralize(keys.state) : undefined;
     const restoreState = (): void => {

@@ -51,8 +51,12 @@ export class X11Windows implements Windows {
     const x = this.#x;
     const serial = ++this.#reads.started;
     const read = new Map([...this.#candidates].map((id) => [id, this.#read(id)]));
-    const [listed] = await Promise.all([readHint(x, x.root, "_NET_CLIENT_LIST_STACKING"), ...read.values()]);
-    this.#hasManager = listed.type !== NONE;
+    const [listed, isManaged] = await Promise.all([
+      readHint(x, x.root, "_NET_CLIENT_LIST_STACKING"),
+      this.#isManaged(),
+      ...read.values(),
+    ]);
+    this.#hasManager = isManaged && listed.type !== NONE;
     const ids = this.#hasManager
       ? wordsOf(listed)
       : (await this.#surfaces.list()).filter(({ isPopup }) => !isPopup).map(({ id }) => id);
@@ -92,6 +96,12 @@ export class X11Windows implements Windows {
   /** Straight to the app: asked to close a window that takes no such request, a window manager kills it. */
   askToClose(id: number): Promise<boolean> {
     return sendProtocol(this.#x, id, "WM_DELETE_WINDOW");
+  }
+
+  /** A window manager that has died leaves its lists on the root window, but not its claim on it. */
+  async #isManaged(): Promise<boolean> {
+    const { allEventMasks } = await this.#x.query("GetWindowAttributes", this.#x.root);
+    return (allEventMasks & EVENT_MASK.substructureRedirect) !== 0;
   }
 
   #ask(id: number, request: AtomName, data: number[]): void {

@@ -167,7 +167,7 @@ export interface Queries {
   GetModifierMapping(): number[][];
   GetProperty(remove: 0 | 1, window: number, name: number, type: 0, offset: 0, words: number): Property;
   GetSelectionOwner(selection: number): number;
-  GetWindowAttributes(window: number): { mapState: number; overrideRedirect: number };
+  GetWindowAttributes(window: number): { mapState: number; overrideRedirect: number; allEventMasks: number };
   InternAtom(onlyIfExists: false, name: string): number;
   QueryKeymap(): Buffer;
   QueryPointer(window: number): { child: number; rootX: number; rootY: number };
@@ -192,7 +192,7 @@ export interface Extensions {
     XISelectEvents(window: number, events: { deviceId: number; mask: "RawMotion"[] }): void;
   };
   xtest: {
-    FakeInput(type: number, detail: number, delay: 0, root: number, x: number, y: number): void;
+    FakeInput(type: number, detail: number, delayMs: number, root: number, x: number, y: number): void;
   };
   xkb: {
     GetState(

@@ -80,6 +80,8 @@ async function earlyExit(
   throw new RdpError(
     "app_failed",
     `${app.path} exited with status ${app.exitStatus ?? "unknown"} before it showed a window.`,
-    "Check --application, --app-args and --app-env.",
+    app.exitStatus === 0 && app.id > 1
+      ? "It may have handed over to a copy that was running, as a new tab; take a screenshot."
+      : "Check --application, --app-args and --app-env.",
   );
 }
