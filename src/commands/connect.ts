@@ -1,12 +1,6 @@
-import { userInfo } from "node:os";
-import { join } from "node:path";
 import { z } from "zod";
 import { LocalHost } from "../host/local/local-host.ts";
-import { SshHost } from "../host/ssh/ssh-host.ts";
-import { callerPath, homeOf } from "../protocol/caller-paths.ts";
 import { RdpError } from "../protocol/errors.ts";
-import { flagName } from "../protocol/manifest.ts";
-import type { Caller } from "../protocol/messages.ts";
 import { startApplication } from "../session/application/start.ts";
 import { Route } from "../session/route.ts";
 import { attachToDesktop } from "../session/shared-desktop.ts";
@@ -15,31 +9,12 @@ import { appFlags, appRequest } from "./app-flags.ts";
 import type { Call } from "./call.ts";
 import { defineCommand } from "./define.ts";
 import { path, word } from "./fields.ts";
+import { forbid, missing } from "./flag-rules.ts";
+import { destinationOf, hostFlags } from "./host-flags.ts";
 import { describeSession, sessionStatus } from "./sessions.ts";
 
 const MIN_SIDE = 100;
 const MAX_SIDE = 8192;
-
-const sshFlags = {
-  host: word
-    .min(1)
-    .max(255)
-    .optional()
-    .meta({ placeholder: "name", description: "The SSH server's name or address" }),
-  port: z.int().min(1).max(65535).optional().describe("Its port (default: 22)"),
-  user: word
-    .min(1)
-    .max(255)
-    .optional()
-    .meta({ placeholder: "name", description: "The account (default: your own name)" }),
-  ssh_key: path.optional().describe("A private key without a passphrase (default: ~/.ssh/id_*)"),
-  ssh_known_hosts: path.optional().describe("The file of trusted host keys (default: OpenSSH's)"),
-  ssh_host_key: z
-    .string()
-    .regex(/^SHA256:[A-Za-z0-9+/]{43}$/, "expected a fingerprint as `ssh-keygen -l` prints it, SHA256:…")
-    .optional()
-    .meta({ placeholder: "SHA256:…", description: "Trust the host key with this fingerprint, and no other" }),
-};
 
 const applicationFlags = {
   ...appFlags,
@@ -75,8 +50,7 @@ const input = z.object({
     .describe(
       "Run an app in a display of its own, or attach to a desktop (default: desktop if --display is given)",
     ),
-  ...sshFlags,
-  local: z.boolean().optional().describe("Use this machine, without SSH"),
+  ...hostFlags,
   ...applicationFlags,
   ...desktopFlags,
   linux_file_root: path
@@ -110,35 +84,12 @@ export const connect = defineCommand({
         "Use --protocol x11.",
       );
     }
-    const route = routeFor(flags, call.caller);
+    const route = new Route(destinationOf(flags, call.caller));
     const session = await call.broker.sessions.open(route, (id) => start(id, route, flags, call));
     session.allowsExec = flags.allow_exec;
     return describeSession(session);
   },
 });
-
-function routeFor(flags: Flags, caller: Caller): Route {
-  if (flags.local) {
-    forbid(flags, sshFlags, "--local");
-    return new Route(true, async () => new LocalHost(caller));
-  }
-  const home = homeOf(caller);
-  const [, userInHost, host = ""] =
-    /^(?:(.*)@)?\[?(.*?)\]?$/s.exec(flags.host ?? missing("--host or --local")) ?? [];
-  const options = {
-    host,
-    port: flags.port ?? 22,
-    user: flags.user ?? userInHost ?? userInfo().username,
-    home,
-    keyFile: flags.ssh_key && callerPath(caller, flags.ssh_key),
-    knownHostsFiles: flags.ssh_known_hosts
-      ? [callerPath(caller, flags.ssh_known_hosts)]
-      : [join(home, ".ssh", "known_hosts"), "/etc/ssh/ssh_known_hosts"],
-    pinnedKey: flags.ssh_host_key,
-  };
-  if (!host) missing("A name after the @ in --host");
-  return new Route(false, (signal) => SshHost.connect(options, signal));
-}
 
 function start(
   sessionId: string,
@@ -170,15 +121,4 @@ function start(
     local: new LocalHost(caller),
   };
   return startApplication(route, options, signal);
-}
-
-/** A flag that has no effect is more likely a mistake than a wish to have it ignored. */
-function forbid(flags: Flags, group: object, because: string): void {
-  const given = Object.keys(group).find((name) => flags[name as keyof Flags] !== undefined);
-  if (given)
-    throw new RdpError("usage", `${flagName(given)} does not go with ${because}.`, "Leave out one of them.");
-}
-
-function missing(what: string): never {
-  throw new RdpError("usage", `${what} is required.`, "See `rdp-cli connect --help`.");
 }

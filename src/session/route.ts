@@ -1,14 +1,17 @@
+import { type Destination, reach } from "../host/destination.ts";
 import type { Host } from "../host/host.ts";
 import { OnDemand } from "../host/on-demand.ts";
 
 /** The way to a session's host. It connects on first use, and again after a loss. */
 export class Route {
+  readonly destination: Destination;
   readonly isLocal: boolean;
   readonly #host: OnDemand<Host>;
 
-  constructor(isLocal: boolean, connect: (signal: AbortSignal) => Promise<Host>) {
-    this.isLocal = isLocal;
-    this.#host = new OnDemand(connect);
+  constructor(destination: Destination) {
+    this.destination = destination;
+    this.isLocal = destination.ssh === undefined;
+    this.#host = new OnDemand((signal) => reach(destination, signal));
   }
 
   get name(): string {
