@@ -29,6 +29,7 @@ export interface ConnectionOwner extends Broker {
 }
 
 const MAX_OPEN_CALLS = 1024;
+const MAX_UNREAD_BYTES = 64 * 1024 * 1024;
 const BY_TOOL_NAME = new Map(COMMANDS.map((command) => [toolName(command.name), command]));
 
 /** One client's socket, and the calls that it has open. */
@@ -72,7 +73,7 @@ export class ClientConnection {
   }
 
   #open(request: Request): void {
-    const { id, caller } = request;
+    const { id, caller, limits } = request;
     const aborting = new AbortController();
     const abort = (message: string, hint: string): void =>
       aborting.abort(new RdpError("timeout", message, hint));
@@ -81,6 +82,7 @@ export class ClientConnection {
     const call: Call = {
       broker: this.#broker,
       caller,
+      limits,
       signal: aborting.signal,
       limit(ms) {
         timer = setTimeout(
@@ -94,7 +96,10 @@ export class ClientConnection {
         // Progress is worth nothing late, so a client that does not read it goes without.
         if (!this.#socket.writableNeedDrain) this.#send({ type: "progress", id, progress });
       },
-      emit: (event) => this.#send({ type: "event", id, event }),
+      emit: (event) => {
+        if (this.#socket.writableLength < MAX_UNREAD_BYTES) this.#send({ type: "event", id, event });
+        else aborting.abort(new RdpError("limit_exceeded", "Events were not read in time.", "Listen again."));
+      },
       ask: (question) => {
         this.#send({ type: "prompt", id, question });
         return abortable(new Promise((answer) => Object.assign(open, { answer })), aborting.signal);

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import type { AppRequest } from "../session/application/launch-plan.ts";
-import { path, word } from "./fields.ts";
+import { hostPath, word } from "./fields.ts";
 
 /** With another value of one of these, the app would open on some other screen, or be lost to `disconnect`. */
 const OUR_VARIABLES = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "RDPCLI_OWNER"];
 
 /** How `connect` and `linux apps start` are told what to run. */
 export const appFlags = {
-  application: path.optional().describe("The program to run: a path on the host, or a name on its PATH"),
+  application: hostPath.optional().describe("The program to run: a path on the host, or a name on its PATH"),
   app_args: z
     .array(word)
     .max(10_000)

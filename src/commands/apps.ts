@@ -23,6 +23,7 @@ export const appsList = defineCommand({
   summary: "List the apps that this session has started",
   example: "rdp-cli linux apps list --session s_7k2m9q",
   effect: "observe",
+  toolGroup: "apps",
   input: z.object({}),
   output: z.object({ apps: z.array(app) }),
   run: ({ call, session }) =>
@@ -48,6 +49,7 @@ export const appsStart = defineCommand({
   summary: "Start another app on the session's display; needs `connect --allow-exec`",
   example: "rdp-cli linux apps start --session s_7k2m9q --application xterm",
   effect: "change",
+  toolGroup: "apps",
   input: z.object(appFlags).required({ application: true }),
   output: app,
   narrate: ({ application }) => `Start ${application}`,
@@ -72,6 +74,7 @@ export const appsStop = defineCommand({
   summary: "Ask an app that this session has started to close",
   example: "rdp-cli linux apps stop --session s_7k2m9q --id 2",
   effect: "change",
+  toolGroup: "apps",
   input: z.object({
     id: z.int().describe("Its `id` in `linux apps list`"),
     force: z.boolean().default(false).describe("End it without asking, losing unsaved work"),

@@ -9,6 +9,7 @@ export const brokerStatus = defineCommand({
   summary: "Show the background process that holds the sessions",
   example: "rdp-cli broker status",
   effect: "admin",
+  toolGroup: "none",
   input: z.object({}),
   output: identity.extend({
     sessions: z.int(),
@@ -27,6 +28,7 @@ export const brokerStop = defineCommand({
   summary: "Stop that process; the next command starts a new one",
   example: "rdp-cli broker stop",
   effect: "admin",
+  toolGroup: "none",
   input: z.object({
     force: z.boolean().default(false).describe("End open sessions too, losing unsaved work"),
   }),

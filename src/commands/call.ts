@@ -1,3 +1,4 @@
+import type { AgentLimits } from "../protocol/limits.ts";
 import type { Caller, Progress, Question } from "../protocol/messages.ts";
 import type { SessionRegistry } from "../session/registry.ts";
 
@@ -14,6 +15,8 @@ export interface Broker {
 export interface Call {
   readonly broker: Broker;
   readonly caller: Caller;
+  /** Only for an agent that comes through MCP. */
+  readonly limits?: AgentLimits;
   /** Carries the time-out, and the cancellation when a client asks for it or goes away. */
   readonly signal: AbortSignal;
   /** Starts the time-out. */

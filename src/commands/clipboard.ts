@@ -5,7 +5,7 @@ import { writeImage } from "../screen/image-file.ts";
 import { loadPicture, recodePicture } from "../screen/picture.ts";
 import { newId } from "../session/ids.ts";
 import { defineCommand } from "./define.ts";
-import { path, text } from "./fields.ts";
+import { inline, localPath, outPath, text } from "./fields.ts";
 import { formatFor } from "./image.ts";
 
 export const clipboardGet = defineCommand({
@@ -13,8 +13,10 @@ export const clipboardGet = defineCommand({
   summary: "Read the text or the image on the clipboard of the session's display",
   example: "rdp-cli clipboard get --session s_7k2m9q",
   effect: "observe",
+  toolGroup: "clipboard",
   input: z.object({
-    out: path.optional().describe("Save the image here (default: a temporary file, if there is no text)"),
+    out: outPath.optional().describe("Save the image here (default: a temporary file, if there is no text)"),
+    inline,
   }),
   output: z.object({
     text: z.string().describe("Empty if there is none"),
@@ -23,7 +25,7 @@ export const clipboardGet = defineCommand({
     width: z.int().optional(),
     height: z.int().optional(),
   }),
-  async run({ call, session }, { out }) {
+  async run({ call, session }, { out, inline }) {
     const [found, image] = await session.look(call.signal, async ({ desktop }, signal) => {
       const words = await desktop.readClipboard(signal);
       return [
@@ -36,6 +38,8 @@ export const clipboardGet = defineCommand({
       throw new RdpError("not_found", "The clipboard holds no image.", "Leave out --out to read its text.");
     if (!image) return words;
     const { bytes, width, height } = await recodePicture(image, formatFor(out), "The image on the clipboard");
+    if (inline) call.attach(bytes);
+    if (inline && !out) return { ...words, width, height };
     const file = out
       ? callerPath(call.caller, out)
       : await session.images.reserve(`${newId("clipboard", 8)}.png`);
@@ -49,9 +53,10 @@ export const clipboardSet = defineCommand({
   summary: "Put text or an image on the clipboard of the session's display",
   example: "rdp-cli clipboard set --session s_7k2m9q --text 'Invoice 2041'",
   effect: "change",
+  toolGroup: "clipboard",
   input: z.object({
     text: text.optional().meta({ ...text.meta(), description: "Any Unicode text" }),
-    image: path.optional().describe("A local PNG, JPEG, WebP, GIF or TIFF file"),
+    image: localPath.optional().describe("A local PNG, JPEG, WebP, GIF or TIFF file"),
   }),
   output: z.object({ bytes: z.int().describe("Its length in UTF-8, or as a PNG") }),
   narrate: () => "Set the clipboard",

@@ -21,7 +21,12 @@ export type ConditionName = keyof typeof FLAGS;
 const MAX_QUIET_MS = 60_000;
 const MAX_CONDITIONS = 16;
 
-export const quietMs = z.int().min(0).max(MAX_QUIET_MS).optional().meta({ placeholder: "ms" });
+export const quietMs = z
+  .int()
+  .min(0)
+  .max(MAX_QUIET_MS)
+  .optional()
+  .meta({ placeholder: "ms", unlisted: true });
 
 const details = {
   title: z

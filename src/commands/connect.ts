@@ -8,7 +8,7 @@ import type { Started } from "../session/target.ts";
 import { appFlags, appRequest } from "./app-flags.ts";
 import type { Call } from "./call.ts";
 import { defineCommand } from "./define.ts";
-import { path, word } from "./fields.ts";
+import { hostPath, localPath, word } from "./fields.ts";
 import { forbid, missing } from "./flag-rules.ts";
 import { destinationOf, hostFlags } from "./host-flags.ts";
 import { describeSession, sessionStatus } from "./sessions.ts";
@@ -36,7 +36,9 @@ const applicationFlags = {
 
 const desktopFlags = {
   display: word.optional().meta({ placeholder: ":N", description: "The desktop's display on the host" }),
-  xauthority: path.optional().describe("Its cookie file on the host (default: $XAUTHORITY or ~/.Xauthority)"),
+  xauthority: hostPath
+    .optional()
+    .describe("Its cookie file on the host (default: $XAUTHORITY or ~/.Xauthority)"),
 };
 
 const input = z.object({
@@ -53,14 +55,15 @@ const input = z.object({
   ...hostFlags,
   ...applicationFlags,
   ...desktopFlags,
-  linux_file_root: path
+  linux_file_root: hostPath
     .optional()
     .describe(
       "An existing folder on the host, for `files` commands and for the app to start in (default: a new one in ~/.rdp-cli/files)",
     ),
-  upload: z.array(path).max(1000).optional().meta({
+  upload: z.array(localPath).max(1000).optional().meta({
     placeholder: "path",
     repeatable: true,
+    operator: true,
     description: "A local file or folder to put in the file root first; may be repeated",
   }),
   allow_exec: z.boolean().default(false).describe("Let `linux apps start` run other programs on the host"),
@@ -74,6 +77,8 @@ export const connect = defineCommand({
   summary: "Open a session: run an app in a display of its own, or attach to a desktop",
   example: "rdp-cli connect --host build.example --user ann --application gedit",
   effect: "admin",
+  toolGroup: "sessions",
+  safeFlags: ["profile"],
   input,
   output: sessionStatus,
   async run({ call }, flags) {

@@ -9,6 +9,8 @@ export const pause = defineCommand({
   summary: "Stop the agent's input, running or queued, and refuse more until `resume`",
   example: "rdp-cli pause --session s_7k2m9q",
   effect: "admin",
+  toolGroup: "viewer",
+  harm: "only_adds",
   input: z.object({ session: sessionId }),
   output: sessionStatus,
   async run({ call }, args) {
@@ -24,9 +26,14 @@ export const resume = defineCommand({
   summary: "Lift a pause; it never ends a person's control, or Private",
   example: "rdp-cli resume --session s_7k2m9q",
   effect: "admin",
+  toolGroup: "admin",
+  harm: "only_adds",
   input: z.object({
     session: sessionId,
-    force: z.boolean().default(false).describe("Also lift a pause that a person caused"),
+    force: z
+      .boolean()
+      .default(false)
+      .meta({ operator: true, description: "Also lift a pause that a person caused" }),
   }),
   output: sessionStatus,
   run({ call }, args) {

@@ -5,10 +5,11 @@ import type { Effect } from "../protocol/manifest.ts";
 import { type Arguments, DEFAULT_TIMEOUT_MS } from "../protocol/messages.ts";
 import type { Admission } from "../session/admission.ts";
 import type { Session } from "../session/session.ts";
+import { admit, type Exposure } from "./agent-limits.ts";
 import type { Call } from "./call.ts";
 import { sessionId } from "./fields.ts";
 import { expectOutcome, outcomeFields, outcomeFlags } from "./outcome.ts";
-import { refusal } from "./refusal.ts";
+import { keepingSecrets } from "./typed-secrets.ts";
 
 export type InputContext = Admission & { call: Call; session: Session };
 
@@ -21,7 +22,8 @@ interface Contexts {
   input: InputContext;
 }
 
-interface Definition<E extends Effect, Input extends z.ZodObject, Output extends z.ZodObject> {
+interface Definition<E extends Effect, Input extends z.ZodObject, Output extends z.ZodObject>
+  extends Exposure {
   /** The words of the command line. */
   name: string;
   summary: string;
@@ -41,7 +43,7 @@ interface Definition<E extends Effect, Input extends z.ZodObject, Output extends
 export interface Command
   extends Pick<
     Definition<Effect, z.ZodObject, z.ZodObject>,
-    "name" | "summary" | "example" | "effect" | "input" | "output"
+    "name" | "summary" | "example" | "effect" | "input" | "output" | keyof Exposure
   > {
   execute(call: Call, args: Arguments): Promise<Record<string, unknown>>;
 }
@@ -57,7 +59,7 @@ const common = z.object({
   allow_changed: z
     .boolean()
     .default(false)
-    .describe("Act even if the pixels have changed since that screenshot"),
+    .meta({ unlisted: true, description: "Act even if the pixels have changed since that screenshot" }),
   timeout_ms: z
     .int()
     .min(1)
@@ -69,7 +71,7 @@ const common = z.object({
 export function defineCommand<E extends Effect, Input extends z.ZodObject, Output extends z.ZodObject>(
   definition: Definition<E, Input, Output>,
 ): Command {
-  const { name, summary, example, effect } = definition;
+  const { name, summary, example, effect, toolGroup, safeFlags, harm } = definition;
   const output =
     effect === "input" ? z.object({ ...outcomeFields.shape, ...definition.output.shape }) : definition.output;
   const input = z.strictObject({
@@ -80,10 +82,12 @@ export function defineCommand<E extends Effect, Input extends z.ZodObject, Outpu
     timeout_ms: common.shape.timeout_ms,
   });
 
+  const declared = { name, summary, example, effect, toolGroup, safeFlags, harm, input, output };
+
   async function execute(call: Call, given: Arguments): Promise<z.input<Output>> {
-    const parsed = input.safeParse(given);
-    if (!parsed.success) throw refusal(name, parsed.error.issues, given);
-    const args = parsed.data as z.output<Input> & z.output<typeof common> & z.output<typeof outcomeFlags>;
+    const args = (await admit(declared, call, given)) as z.output<Input> &
+      z.output<typeof common> &
+      z.output<typeof outcomeFlags>;
     const run = async (context: Contexts[Effect]): Promise<z.input<Output>> =>
       definition.run(context as Contexts[E], args);
     const timeoutMs = args.timeout_ms ?? (definition.isOpenEnded?.(args) ? undefined : DEFAULT_TIMEOUT_MS);
@@ -122,12 +126,7 @@ export function defineCommand<E extends Effect, Input extends z.ZodObject, Outpu
     throw effect === "input" ? error.with({ dispatched: error.details.dispatched ?? false }) : error;
   };
   return {
-    name,
-    summary,
-    example,
-    effect,
-    input,
-    output,
-    execute: (call, args) => execute(call, args).catch(unsent),
+    ...declared,
+    execute: (call, args) => keepingSecrets(call, args.session, execute(call, args).catch(unsent)),
   };
 }

@@ -13,6 +13,12 @@ declare module "zod" {
     cli?: boolean;
     /** For a list of strings: whether the CLI takes one flag for each, in place of JSON. */
     repeatable?: boolean;
+    /** Which machine a path is on. `hostPath`, `localPath` and `outPath` set it. */
+    place?: "host" | "local";
+    /** True for a flag that no agent may give over MCP. */
+    operator?: boolean;
+    /** True for a flag that an MCP tool takes but does not list, since its schema is paid for on every turn. */
+    unlisted?: boolean;
   }
 }
 
@@ -25,9 +31,34 @@ export const word = z
   .max(MAX_WORD_LENGTH)
   .refine((text) => !text.includes("\0") && text.isWellFormed(), "must be valid Unicode without NUL");
 
-export const path = word.min(1).max(4096).meta({ placeholder: "path" });
+const path = word.min(1).max(4096).meta({ placeholder: "path" });
 
-export const rootPath = path.describe("A path in the file root");
+export const hostPath = path.meta({ place: "host" });
+
+let mapLocalPath: ((given: string) => string) | undefined;
+
+/** A path on this machine. Wherever it is in a command's input, an agent's is held to its local root. */
+export const localPath = path.overwrite((given) => mapLocalPath?.(given) ?? given).meta({ place: "local" });
+
+/** Passes every `localPath` that `parse` comes to, however deep, through `map`. */
+export function mappingLocalPaths<T>(map: (given: string) => string, parse: () => T): T {
+  mapLocalPath = map;
+  try {
+    return parse();
+  } finally {
+    mapLocalPath = undefined;
+  }
+}
+
+/** Where to save an image. Over MCP it comes with the reply, so that looking writes nothing. */
+export const outPath = localPath.meta({ operator: true });
+
+export const inline = z
+  .boolean()
+  .default(false)
+  .meta({ cli: false, description: "Send the image with the reply, in place of a temporary file" });
+
+export const rootPath = hostPath.describe("A path in the file root");
 
 export const overwrite = z
   .boolean()

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Entry } from "../files/file-root.ts";
 import { FILE_TYPES, type NamedStat } from "../host/file-system.ts";
 import { defineCommand } from "./define.ts";
-import { overwrite, path, rootPath, word } from "./fields.ts";
+import { overwrite, rootPath, word } from "./fields.ts";
 
 const listed = z.object({
   name: z.string(),
@@ -33,11 +33,12 @@ export const filesList = defineCommand({
   summary: "List a folder of the file root, by name",
   example: "rdp-cli files list --session s_7k2m9q --pattern '*.pdf'",
   effect: "observe",
+  toolGroup: "files",
   input: z.object({
     path: word
       .max(4096)
       .default(".")
-      .meta({ placeholder: "path", description: "The folder, in the file root" }),
+      .meta({ placeholder: "path", place: "host", description: "The folder, in the file root" }),
     pattern: word
       .max(255)
       .optional()
@@ -62,6 +63,7 @@ export const filesStat = defineCommand({
   summary: "Describe one file or folder of the file root",
   example: "rdp-cli files stat --session s_7k2m9q --path report.txt",
   effect: "observe",
+  toolGroup: "files",
   input: z.object({ path: rootPath }),
   output: entry,
   run: ({ call, session }, args) => session.files.root.stat(args.path, call.signal).then(describeEntry),
@@ -72,6 +74,8 @@ export const filesMkdir = defineCommand({
   summary: "Make a folder in the file root, and any that are missing above it",
   example: "rdp-cli files mkdir --session s_7k2m9q --path reports/2026",
   effect: "change",
+  toolGroup: "files",
+  harm: "only_adds",
   input: z.object({ path: rootPath }),
   output: entry,
   narrate: (args) => `Make the folder ${args.path}`,
@@ -83,9 +87,10 @@ export const filesMove = defineCommand({
   summary: "Move or rename a file or folder within the file root",
   example: "rdp-cli files move --session s_7k2m9q --path draft.txt --to reports/final.txt",
   effect: "change",
+  toolGroup: "files",
   input: z.object({
     path: rootPath,
-    to: path.describe("Its exact new name, in the file root"),
+    to: rootPath.describe("Its exact new name, in the file root"),
     overwrite: overwrite.describe("Replace a file of that name"),
   }),
   output: entry,
@@ -103,6 +108,7 @@ export const filesRemove = defineCommand({
   summary: "Remove a file, a link or a folder from the file root",
   example: "rdp-cli files remove --session s_7k2m9q --path draft.txt",
   effect: "change",
+  toolGroup: "files",
   input: z.object({
     path: rootPath,
     recursive: z.boolean().default(false).describe("Remove a folder with all that is in it"),

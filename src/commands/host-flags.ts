@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Destination } from "../host/destination.ts";
 import type { Caller } from "../protocol/messages.ts";
-import { path, word } from "./fields.ts";
+import { localPath, word } from "./fields.ts";
 import { forbid, missing } from "./flag-rules.ts";
 
 const sshFlags = {
@@ -16,8 +16,8 @@ const sshFlags = {
     .max(255)
     .optional()
     .meta({ placeholder: "name", description: "The account (default: your own name)" }),
-  ssh_key: path.optional().describe("A private key without a passphrase (default: ~/.ssh/id_*)"),
-  ssh_known_hosts: path.optional().describe("The file of trusted host keys (default: OpenSSH's)"),
+  ssh_key: localPath.optional().describe("A private key without a passphrase (default: ~/.ssh/id_*)"),
+  ssh_known_hosts: localPath.optional().describe("The file of trusted host keys (default: OpenSSH's)"),
   ssh_host_key: z
     .string()
     .regex(/^SHA256:[A-Za-z0-9+/]{43}$/, "expected a fingerprint as `ssh-keygen -l` prints it, SHA256:…")

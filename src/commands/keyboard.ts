@@ -4,6 +4,8 @@ import { keysymsOfText, parseChords } from "../desktop/keysyms.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { defineCommand, type InputContext } from "./define.ts";
 import { dispatched, text } from "./fields.ts";
+import { forbid, missing } from "./flag-rules.ts";
+import { fetchSecret } from "./typed-secrets.ts";
 
 const MAX_HOLD_MS = 20_000;
 
@@ -44,6 +46,7 @@ export const key = defineCommand({
   summary: "Press keys and chords, in order",
   example: "rdp-cli key --session s_7k2m9q --observation o_4fj8c2xa --keys 'ctrl+a Delete'",
   effect: "input",
+  toolGroup: "core",
   input: z.object({
     keys: z
       .string()
@@ -56,7 +59,7 @@ export const key = defineCommand({
       .min(0)
       .max(MAX_HOLD_MS)
       .default(0)
-      .meta({ placeholder: "ms", description: "How long each chord stays down" }),
+      .meta({ placeholder: "ms", unlisted: true, description: "How long each chord stays down" }),
   }),
   output: dispatched,
   narrate: ({ keys }) => `Press ${keys}`,
@@ -74,10 +77,29 @@ export const type = defineCommand({
   summary: "Type text, key by key",
   example: "rdp-cli type --session s_7k2m9q --observation o_4fj8c2xa --text 'Grüße, 世界'",
   effect: "input",
-  input: z.object({ text: someText }),
-  output: typed,
-  narrate: (args) => `Type ${lengthOf(args.text)}`,
-  run: (context, args) => typeText(context, args.text),
+  toolGroup: "core",
+  input: z.object({
+    text: someText.optional().meta({ ...someText.meta() }),
+    secret: z
+      .string()
+      .regex(/^\w{1,64}$/, "expected a name of letters, digits and _")
+      .optional()
+      .meta({
+        placeholder: "name",
+        description: "In place of --text: type the user's RDPCLI_SECRET_<NAME>, unseen",
+      }),
+  }),
+  output: typed.partial({ characters: true }),
+  narrate: ({ text, secret }) => (secret ? `Type the secret ${secret}` : `Type ${lengthOf(text ?? "")}`),
+  async run(context, { text, secret }) {
+    if (secret === undefined) return typeText(context, text ?? missing("--text or --secret"));
+    forbid({ text }, { text }, "--secret");
+    const { call, session, desktop, dispatch, aim } = context;
+    const keysyms = keysymsOfText(await fetchSecret(call, session, secret));
+    aim("text");
+    // Neither progress nor a count, which would tell its length.
+    return { dispatched: true, confirmed: await desktop.type(keysyms, dispatch, () => {}) } as const;
+  },
 });
 
 export const linuxText = defineCommand({
@@ -86,6 +108,7 @@ export const linuxText = defineCommand({
   example:
     "rdp-cli linux text --session s_7k2m9q --observation o_4fj8c2xa --method clipboard --text '审核已完成。'",
   effect: "input",
+  toolGroup: "core",
   input: z.object({
     method: z.enum(["clipboard", "keys"]).default("clipboard").describe("Paste it, or do as `type` does"),
     text: someText,

@@ -4,12 +4,12 @@ import { RdpError } from "../protocol/errors.ts";
 import { looksDifferent } from "../screen/difference.ts";
 import { type Scene, sceneOf } from "../screen/scene.ts";
 import { settle } from "../screen/settle.ts";
-import { type View, wholeScreenLike } from "../screen/view.ts";
+import { fitted, type View, wholeScreenLike } from "../screen/view.ts";
 import type { Sent } from "../session/gate.ts";
 import type { Session } from "../session/session.ts";
 import type { Call } from "./call.ts";
 import { conditionList, matchFields, quietMs } from "./conditions.ts";
-import { path } from "./fields.ts";
+import { outPath } from "./fields.ts";
 import { checkOut, imageFields, showImage } from "./image.ts";
 import { prepareWait } from "./waiting.ts";
 
@@ -22,9 +22,13 @@ const LAST_LOOK_MS = 5000;
 
 /** The flags by which any input can also wait for its result. */
 export const outcomeFlags = z.object({
-  out: path
+  out: outPath
     .optional()
     .describe("Also wait for the screen to settle, save it here and get the next observation"),
+  screenshot: z.boolean().optional().meta({
+    cli: false,
+    description: "Also wait for the screen to settle, and get its image and the next observation",
+  }),
   until: z
     .preprocess(
       (given) => (Array.isArray(given) ? given : ((given as { any?: unknown } | null)?.any ?? [given])),
@@ -45,6 +49,7 @@ export const outcomeFlags = z.object({
     .optional()
     .meta({
       placeholder: "ms",
+      unlisted: true,
       description: `How long to wait for that; at least ${UNCHANGED_MS} (default: ${SETTLE_MS})`,
     }),
 });
@@ -66,24 +71,25 @@ export async function expectOutcome(
   session: Session,
   flags: Flags,
 ): Promise<(sent: Sent<unknown>) => Promise<z.input<typeof outcomeFields>>> {
+  const shows = Boolean(flags.out || flags.screenshot);
   if (flags.out) await checkOut(call, flags.out);
-  else if (flags.quiet_ms !== undefined || flags.settle_ms !== undefined) {
+  else if (!flags.screenshot && (flags.quiet_ms !== undefined || flags.settle_ms !== undefined)) {
     throw new RdpError(
       "usage",
       "--quiet-ms and --settle-ms do nothing without --out.",
       "Add --out, or leave them out.",
     );
   }
-  const wait = flags.until && (await prepareWait(session, flags.until, call.signal));
+  const wait = flags.until && (await prepareWait(session, flags.until, call));
 
   return async (sent) => {
-    if (!wait && !flags.out) return {};
+    if (!wait && !shows) return {};
     try {
       const before = await sent.before;
       const match = await wait?.(before, call.signal);
       return {
         ...match,
-        ...(flags.out &&
+        ...(shows &&
           (await showSettled(call, session, {
             ...flags,
             before,
@@ -145,12 +151,12 @@ export function showSettled(
       return scene;
     };
     const observation = await session.gate.observe(link, look, ({ frame }) =>
-      wholeScreenLike(frame, settling.view),
+      fitted(wholeScreenLike(frame, settling.view), call.limits?.maxImageSide),
     );
     allowed.throwIfAborted();
     const isSure = changed || performance.now() - start >= UNCHANGED_MS;
     return {
-      ...(await showImage(call, session, observation, settling)),
+      ...(await showImage(call, session, observation, { out: settling.out, inline: settling.screenshot })),
       changed: isSure ? changed : "unknown",
       settled: settled !== undefined,
     };

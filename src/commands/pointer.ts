@@ -54,6 +54,7 @@ export const click = defineCommand({
   summary: "Click at a point",
   example: "rdp-cli click --session s_7k2m9q --observation o_4fj8c2xa --x 400 --y 300",
   effect: "input",
+  toolGroup: "core",
   input: target.extend({
     button,
     count: z.int().min(1).max(10).default(1).describe("2 for a double click"),
@@ -71,6 +72,8 @@ export const move = defineCommand({
   summary: "Move the pointer to a point",
   example: "rdp-cli move --session s_7k2m9q --observation o_4fj8c2xa --x 400 --y 300",
   effect: "input",
+  toolGroup: "pointer",
+  harm: "only_adds",
   input: target,
   output: dispatched,
   run: (context, args) => perform(context, [{ type: "move", to: locate(context, args) }]),
@@ -81,6 +84,7 @@ export const mouseDown = defineCommand({
   summary: "Press a button at a point, and hold it",
   example: "rdp-cli mouse down --session s_7k2m9q --observation o_4fj8c2xa --x 400 --y 300",
   effect: "input",
+  toolGroup: "pointer",
   input: target.partial().extend({
     button,
     hold_ms: z
@@ -107,6 +111,7 @@ export const mouseUp = defineCommand({
   summary: "Let go of a button, at a point or where the pointer is",
   example: "rdp-cli mouse up --session s_7k2m9q --observation o_4fj8c2xa --x 500 --y 300",
   effect: "input",
+  toolGroup: "pointer",
   input: target.partial().extend({ button }),
   output: dispatched,
   releases: (desktop, args) => desktop.isHeld(args.button),
@@ -136,6 +141,7 @@ export const drag = defineCommand({
   summary: "Press at one point, move to another and let go",
   example: "rdp-cli drag --session s_7k2m9q --observation o_4fj8c2xa --x 100 --y 80 --to-x 400 --to-y 80",
   effect: "input",
+  toolGroup: "core",
   input: target.extend({
     to_x: z.number().describe("Where to let go, from the left"),
     to_y: z.number().describe("Where to let go, from the top"),
@@ -155,6 +161,7 @@ export const scroll = defineCommand({
   summary: "Turn the wheel over a point",
   example: "rdp-cli scroll --session s_7k2m9q --observation o_4fj8c2xa --x 400 --y 300 --dy 5",
   effect: "input",
+  toolGroup: "core",
   input: target.extend({
     dx: wheelSteps.describe("Steps to the right, or to the left if negative"),
     dy: wheelSteps.describe("Steps down, or up if negative"),

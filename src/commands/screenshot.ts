@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { changedRegions } from "../screen/difference.ts";
 import { sceneOf } from "../screen/scene.ts";
-import { toImage, viewOf } from "../screen/view.ts";
+import { fitted, toImage, viewOf } from "../screen/view.ts";
 import { defineCommand } from "./define.ts";
-import { box, path, region, token } from "./fields.ts";
+import { box, inline, outPath, region, token } from "./fields.ts";
 import { imageFields, showImage } from "./image.ts";
 
 export const screenshot = defineCommand({
@@ -11,8 +11,9 @@ export const screenshot = defineCommand({
   summary: "Save an image of the screen, and get the observation that input must cite",
   example: "rdp-cli screenshot --session s_7k2m9q --out screen.png",
   effect: "observe",
+  toolGroup: "core",
   input: z.object({
-    out: path.optional().describe("The file to write or replace (default: a temporary one)"),
+    out: outPath.optional().describe("The file to write or replace (default: a temporary one)"),
     region: region.optional().describe("Only this part, in screen pixels"),
     max_width: z.int().min(1).optional().describe("Scale a wider image down to this width"),
     format: z
@@ -20,10 +21,7 @@ export const screenshot = defineCommand({
       .optional()
       .describe("The image's format (default: by the name in --out, or png)"),
     since: token.optional().describe("Also say what has changed since this observation"),
-    inline: z
-      .boolean()
-      .default(false)
-      .meta({ cli: false, description: "Send the image with the reply, in place of a temporary file" }),
+    inline,
   }),
   output: imageFields.extend({
     changed: z.boolean().optional().describe("With --since: whether anything but a caret differs"),
@@ -36,7 +34,11 @@ export const screenshot = defineCommand({
       gate.observe(
         link,
         () => sceneOf(link, signal),
-        ({ frame }) => viewOf(frame, args.region, args.max_width),
+        ({ frame }) =>
+          fitted(
+            viewOf(frame, args.region, args.max_width),
+            args.max_width ? undefined : call.limits?.maxImageSide,
+          ),
       ),
     );
     const shown = await showImage(call, session, observation, args);

@@ -86,6 +86,7 @@ export const status = defineCommand({
   summary: "Show the state of a session",
   example: "rdp-cli status --session s_7k2m9q",
   effect: "observe",
+  toolGroup: "core",
   input: z.object({}),
   output: sessionStatus,
   run: ({ session }) => describeSession(session),
@@ -96,6 +97,8 @@ export const sessions = defineCommand({
   summary: "List the open sessions",
   example: "rdp-cli sessions",
   effect: "admin",
+  toolGroup: "sessions",
+  harm: "changes_nothing",
   input: z.object({}),
   output: z.object({ sessions: z.array(sessionStatus).describe("Each as `status` gives it") }),
   run: ({ call }) => ({ sessions: call.broker.sessions.list().map(describeSession) }),
@@ -106,6 +109,7 @@ export const reconnect = defineCommand({
   summary: "Make the link to a session's desktop anew",
   example: "rdp-cli reconnect --session s_7k2m9q",
   effect: "admin",
+  toolGroup: "admin",
   input: z.object({ session: sessionId }),
   output: sessionStatus,
   async run({ call }, args) {
@@ -120,6 +124,7 @@ export const disconnect = defineCommand({
   summary: "End a session: ask its app to close, then remove what it started",
   example: "rdp-cli disconnect --session s_7k2m9q",
   effect: "admin",
+  toolGroup: "sessions",
   input: z.object({
     session: sessionId,
     force: z.boolean().default(false).describe("End the app without asking, losing unsaved work"),

@@ -3,14 +3,15 @@ import { z } from "zod";
 import { failure, TRANSFER_STATES, type TransferRecord } from "../files/records.ts";
 import type { Transfer } from "../files/transfer.ts";
 import { callerPath } from "../protocol/caller-paths.ts";
+import { localRootOf } from "./agent-limits.ts";
 import type { Call } from "./call.ts";
 import { defineCommand } from "./define.ts";
-import { overwrite, path, rootPath } from "./fields.ts";
+import { localPath, overwrite, rootPath } from "./fields.ts";
 
 const transferId = z.string().meta({ placeholder: "id", description: "The transfer" });
 const wait = z.boolean().default(false).describe("Reply when it has ended, with no time-out by default");
 
-const transferStatus = z.object({
+export const transferStatus = z.object({
   transfer_id: z.string(),
   direction: z.enum(["upload", "download"]),
   remote_path: z.string().describe("Its absolute path on the host"),
@@ -60,9 +61,10 @@ export const filesUpload = defineCommand({
   summary: "Copy a file or folder from this machine into the file root",
   example: "rdp-cli files upload --session s_7k2m9q --local ./report.txt --path report.txt --wait",
   effect: "change",
+  toolGroup: "core",
   input: z.object({
-    local: path.describe("The file or folder on this machine"),
-    path: path.optional().describe("Its exact name in the file root (default: its own name)"),
+    local: localPath.describe("The file or folder on this machine"),
+    path: rootPath.optional().describe("Its exact name in the file root (default: its own name)"),
     overwrite,
     wait,
   }),
@@ -71,7 +73,12 @@ export const filesUpload = defineCommand({
   narrate: (args) => `Upload ${args.path ?? basename(args.local)}`,
   async run({ call, session }, args) {
     const local = callerPath(call.caller, args.local);
-    const wish = { path: args.path ?? basename(local), overwrite: args.overwrite, umask: call.caller.umask };
+    const wish = {
+      path: args.path ?? basename(local),
+      overwrite: args.overwrite,
+      umask: call.caller.umask,
+      localRoot: localRootOf(call),
+    };
     return reply(await session.files.transfers.upload(local, wish, call.signal), call, args.wait);
   },
 });
@@ -81,9 +88,10 @@ export const filesDownload = defineCommand({
   summary: "Copy a file or folder from the file root to this machine",
   example: "rdp-cli files download --session s_7k2m9q --path report.txt --local ./result.txt --wait",
   effect: "change",
+  toolGroup: "core",
   input: z.object({
     path: rootPath,
-    local: path.describe("Its exact name on this machine"),
+    local: localPath.describe("Its exact name on this machine"),
     overwrite,
     wait,
   }),
@@ -92,7 +100,12 @@ export const filesDownload = defineCommand({
   narrate: (args) => `Download ${args.path}`,
   async run({ call, session }, args) {
     const local = callerPath(call.caller, args.local) + (args.local.endsWith("/") ? "/" : "");
-    const wish = { path: args.path, overwrite: args.overwrite, umask: call.caller.umask };
+    const wish = {
+      path: args.path,
+      overwrite: args.overwrite,
+      umask: call.caller.umask,
+      localRoot: localRootOf(call),
+    };
     return reply(await session.files.transfers.download(local, wish, call.signal), call, args.wait);
   },
 });
@@ -102,6 +115,7 @@ export const filesStatus = defineCommand({
   summary: "Show the state of one transfer, or of all",
   example: "rdp-cli files status --session s_7k2m9q --transfer-id t_4h8c2n6w",
   effect: "observe",
+  toolGroup: "files",
   input: z.object({ transfer_id: transferId.optional().describe("The transfer (default: all)") }),
   output: transferStatus.partial().extend({
     transfers: z
@@ -109,9 +123,10 @@ export const filesStatus = defineCommand({
       .optional()
       .describe("Without --transfer-id, this alone: each as above"),
   }),
-  async run({ call: { signal }, session: { files } }, { transfer_id }) {
-    if (transfer_id !== undefined) return describeTransfer(await files.transfers.status(transfer_id, signal));
-    return { transfers: (await files.transfers.list(signal)).map(describeTransfer) };
+  async run({ call: { signal, limits }, session: { files } }, { transfer_id }) {
+    if (transfer_id !== undefined)
+      return describeTransfer(await files.transfers.status(transfer_id, signal, limits));
+    return { transfers: (await files.transfers.list(signal, limits)).map(describeTransfer) };
   },
 });
 
@@ -120,10 +135,11 @@ export const filesCancel = defineCommand({
   summary: "Stop a transfer, and remove what it has copied so far",
   example: "rdp-cli files cancel --session s_7k2m9q --transfer-id t_4h8c2n6w",
   effect: "change",
+  toolGroup: "files",
   input: z.object({ transfer_id: transferId }),
   output: transferStatus,
   async run({ call, session }, args) {
-    const transfer = session.files.transfers.take(args.transfer_id);
+    const transfer = session.files.transfers.take(args.transfer_id, call.limits);
     await transfer.cancel(call.signal);
     return describeTransfer(transfer.record);
   },
@@ -134,12 +150,13 @@ export const filesResume = defineCommand({
   summary: "Go on with a transfer that failed, from where it stopped",
   example: "rdp-cli files resume --session s_7k2m9q --transfer-id t_4h8c2n6w --wait",
   effect: "change",
+  toolGroup: "files",
   input: z.object({ transfer_id: transferId, wait }),
   output: transferStatus,
   isOpenEnded: (args) => args.wait,
   async run({ call, session }, args) {
-    const transfer = session.files.transfers.take(args.transfer_id);
-    await transfer.resume(call.signal);
+    const transfer = session.files.transfers.take(args.transfer_id, call.limits);
+    await transfer.resume(call.signal, localRootOf(call));
     return reply(transfer, call, args.wait);
   },
 });

@@ -10,7 +10,7 @@ import { BY_VIEWER, type Reach, summon } from "../viewer/summon.ts";
 import { Viewer } from "../viewer/viewer.ts";
 import { controlNow, controlOutcome } from "./control-outcome.ts";
 import { defineCommand } from "./define.ts";
-import { path, sessionId } from "./fields.ts";
+import { localPath, sessionId } from "./fields.ts";
 
 const WEEK_S = 7 * 24 * 60 * 60;
 const MAX_PEM_BYTES = 1024 * 1024;
@@ -23,6 +23,8 @@ export const watch = defineCommand({
   summary: "Get a URL at which a person can watch the session, take over and hand back",
   example: "rdp-cli watch --session s_7k2m9q --viewer window",
   effect: "admin",
+  toolGroup: "viewer",
+  harm: "only_adds",
   input: z.object({
     session: sessionId,
     viewer: z
@@ -43,17 +45,26 @@ export const watch = defineCommand({
       .max(WEEK_S)
       .default(DEFAULT_LIFETIME_MS / 1000)
       .meta({ placeholder: "seconds", description: "When the URL stops working, even in an open page" }),
-    port: z.int().min(1).max(65535).optional().describe("The port to listen on (default: a free one)"),
-    listen: z
-      .string()
-      .default(LOOPBACK.ip)
-      .meta({ placeholder: "ip", description: "The address to listen on; beyond loopback it takes TLS" }),
-    url_host: z
-      .hostname()
+    port: z
+      .int()
+      .min(1)
+      .max(65535)
       .optional()
-      .meta({ placeholder: "name", description: "The name by which browsers reach that address" }),
-    tls_cert: path.optional().describe("The server's certificate chain, in PEM"),
-    tls_key: path.optional().describe("Its private key, in PEM"),
+      .meta({ operator: true, description: "The port to listen on (default: a free one)" }),
+    listen: z.string().default(LOOPBACK.ip).meta({
+      placeholder: "ip",
+      operator: true,
+      description: "The address to listen on; beyond loopback it takes TLS",
+    }),
+    url_host: z.hostname().optional().meta({
+      placeholder: "name",
+      operator: true,
+      description: "The name by which browsers reach that address",
+    }),
+    tls_cert: localPath
+      .optional()
+      .meta({ operator: true, description: "The server's certificate chain, in PEM" }),
+    tls_key: localPath.optional().meta({ operator: true, description: "Its private key, in PEM" }),
   }),
   output: z.object({
     url: z.string().describe("It holds the secret: whoever has it can do what it allows"),
@@ -63,12 +74,14 @@ export const watch = defineCommand({
     opened: z.enum(["window", "browser"]).nullable().describe("A window of its own, or the default browser"),
     reason: z.string().nullable().describe("Why `--viewer window` opened nothing"),
   }),
-  async run({ call: { broker, caller, signal } }, args) {
+  async run({ call: { broker, caller, signal, limits } }, args) {
+    // With a URL that can take over, a pinned agent could lift a pause or end Private.
+    const viewOnly = args.view_only || limits?.session !== undefined;
     const viewer = Viewer.of(broker.sessions.get(args.session));
     const tls = await readTls(caller.cwd, args.tls_cert, args.tls_key);
     const invitation = await viewer.invite(
       { ip: args.listen, port: args.port ?? 0, urlHost: args.url_host, tls },
-      { viewOnly: args.view_only, lifetimeMs: args.expires_in * 1000, umask: caller.umask, name: args.name },
+      { viewOnly, lifetimeMs: args.expires_in * 1000, umask: caller.umask, name: args.name },
     );
     const opening =
       args.viewer === "window"
@@ -111,6 +124,7 @@ export const viewerRevoke = defineCommand({
   summary: "End a session's viewer URLs, and close the pages that use them",
   example: "rdp-cli viewer revoke --session s_7k2m9q",
   effect: "admin",
+  toolGroup: "admin",
   input: z.object({
     session: sessionId,
     id: z
@@ -135,6 +149,8 @@ export const handoff = defineCommand({
   summary: "Ask a person to take over, and wait until they hand back or decline",
   example: "rdp-cli handoff --session s_7k2m9q --message 'Please log in.' --private",
   effect: "admin",
+  toolGroup: "core",
+  harm: "only_adds",
   input: z.object({
     session: sessionId,
     message: z

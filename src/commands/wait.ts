@@ -1,7 +1,8 @@
+import { z } from "zod";
 import { RdpError } from "../protocol/errors.ts";
 import { conditionFields, conditionList, matchFields, withSince } from "./conditions.ts";
 import { defineCommand } from "./define.ts";
-import { path } from "./fields.ts";
+import { outPath } from "./fields.ts";
 import { checkOut, imageFields } from "./image.ts";
 import { showSettled } from "./outcome.ts";
 import { prepareWait } from "./waiting.ts";
@@ -11,16 +12,21 @@ export const wait = defineCommand({
   summary: "Wait until a condition holds, or the first of several",
   example: "rdp-cli wait --session s_7k2m9q --condition window --title 'Save As'",
   effect: "observe",
+  toolGroup: "core",
   input: conditionFields.partial({ condition: true }).extend({
     any: conditionList
       .optional()
       .describe(
         `Several conditions, such as '[{"condition":"file","path":"*.pdf"},{"condition":"window","title":"Error"}]'`,
       ),
-    out: path.optional().describe("Then save the screen here, and get an observation"),
+    out: outPath.optional().describe("Then save the screen here, and get an observation"),
+    screenshot: z
+      .boolean()
+      .optional()
+      .meta({ cli: false, description: "Then get an image and an observation" }),
   }),
   output: matchFields.extend(imageFields.partial().shape),
-  async run({ call, session }, { any, out, condition, since, ...details }) {
+  async run({ call, session }, { any, out, screenshot, condition, since, ...details }) {
     const stray = any && Object.keys(conditionFields.shape).some((name) => name in details);
     if (stray || Boolean(condition) === Boolean(any)) {
       throw new RdpError(
@@ -34,13 +40,19 @@ export const wait = defineCommand({
     const conditions = condition
       ? [{ ...details, condition, since }]
       : (any ?? []).map((each) => withSince(each, since));
-    const match = await (await prepareWait(session, conditions, call.signal))(undefined, call.signal);
-    if (!out) return match;
+    const match = await (await prepareWait(session, conditions, call))(undefined, call.signal);
+    if (!out && !screenshot) return match;
     const {
       changed: _,
       settled: __,
       ...image
-    } = await showSettled(call, session, { out, before: undefined, view: earlier?.view, isAwaited: true });
+    } = await showSettled(call, session, {
+      out,
+      screenshot,
+      before: undefined,
+      view: earlier?.view,
+      isAwaited: true,
+    });
     return { ...match, ...image };
   },
 });

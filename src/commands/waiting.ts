@@ -3,6 +3,7 @@ import { pause, scoped } from "../async/abort.ts";
 import { RdpError } from "../protocol/errors.ts";
 import type { Scene } from "../screen/scene.ts";
 import type { Session } from "../session/session.ts";
+import type { Call } from "./call.ts";
 import { type Condition, checkFlags, type matchFields } from "./conditions.ts";
 import { WATCHES } from "./watches.ts";
 
@@ -23,7 +24,7 @@ const HINTS: Record<string, string> = {
 export async function prepareWait(
   session: Session,
   conditions: Condition[],
-  preparing: AbortSignal,
+  call: Call,
 ): Promise<(before: Scene | undefined, signal: AbortSignal) => Promise<Match>> {
   const watches = await Promise.all(
     conditions.map(async (condition) => {
@@ -33,7 +34,7 @@ export async function prepareWait(
       return {
         name: condition.condition,
         since,
-        watch: await WATCHES[condition.condition](condition, session, preparing),
+        watch: await WATCHES[condition.condition](condition, session, call),
       };
     }),
   );

@@ -8,6 +8,7 @@ import { settle } from "../screen/settle.ts";
 import { viewOf } from "../screen/view.ts";
 import type { Session } from "../session/session.ts";
 import type { Link } from "../session/target.ts";
+import type { Call } from "./call.ts";
 import type { Condition, ConditionName, Findings } from "./conditions.ts";
 import { controlReturned } from "./control-outcome.ts";
 import { describeWindow, windowsOf } from "./window-fields.ts";
@@ -16,7 +17,7 @@ import { describeWindow, windowsOf } from "./window-fields.ts";
 export type Watch = (since: Scene | undefined, signal: AbortSignal) => Promise<Findings>;
 
 /** Refuses a condition that makes no sense, before any input is sent on the strength of it. */
-type Prepare = (condition: Condition, session: Session, signal: AbortSignal) => Watch | Promise<Watch>;
+type Prepare = (condition: Condition, session: Session, call: Call) => Watch | Promise<Watch>;
 
 const STABLE_MS = 300;
 const FILE_QUIET_MS = 500;
@@ -78,7 +79,7 @@ export const WATCHES: Record<ConditionName, Prepare> = {
     };
   },
 
-  async file({ path, pattern, absent, quiet_ms: quietMs = FILE_QUIET_MS }, session, preparing) {
+  async file({ path, pattern, absent, quiet_ms: quietMs = FILE_QUIET_MS }, session, { signal: preparing }) {
     const { root } = session.files;
     const glob = pattern ?? posix.basename(path ?? "");
     if (!glob || glob.includes("/"))
@@ -114,8 +115,8 @@ export const WATCHES: Record<ConditionName, Prepare> = {
     };
   },
 
-  transfer({ transfer_id: id }, { files: { transfers } }) {
-    const chosen = id === undefined ? transfers.outstanding : [transfers.take(id)];
+  transfer({ transfer_id: id }, { files: { transfers } }, { limits }) {
+    const chosen = id === undefined ? transfers.outstanding : [transfers.take(id, limits)];
     return async (_since, signal) => {
       await Promise.all(chosen.map((transfer) => transfer.wait(signal)));
       return { transfer_ids: chosen.map(({ record }) => record.id) };

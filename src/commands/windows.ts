@@ -60,6 +60,7 @@ export const windowsList = defineCommand({
   summary: "List the apps' windows, bottom first",
   example: "rdp-cli windows list --session s_7k2m9q",
   effect: "observe",
+  toolGroup: "windows",
   input: z.object({}),
   output: z.object({ windows: z.array(listedWindow) }),
   run: async ({ call, session }) => ({
@@ -72,6 +73,8 @@ export const windowsFocus = defineCommand({
   summary: "Raise a window and give it the keyboard",
   example: "rdp-cli windows focus --session s_7k2m9q --observation o_4fj8c2xa --id 4194311",
   effect: "input",
+  toolGroup: "windows",
+  harm: "only_adds",
   input: chosen,
   output: dispatched.extend({ window: listedWindow }),
   narrate: () => "Focus a window",
@@ -94,6 +97,8 @@ export const windowsMove = defineCommand({
   example:
     "rdp-cli windows move --session s_7k2m9q --observation o_4fj8c2xa --id 4194311 --x 0 --y 0 --width 640",
   effect: "input",
+  toolGroup: "windows",
+  harm: "only_adds",
   input: chosen.extend({
     x: z.number().optional().describe("Its new left edge, in the observation's image"),
     y: z.number().optional().describe("Its new top edge"),
@@ -152,6 +157,7 @@ export const windowsClose = defineCommand({
   summary: "Do what a window's close button does",
   example: "rdp-cli windows close --session s_7k2m9q --observation o_4fj8c2xa --id 4194311",
   effect: "input",
+  toolGroup: "windows",
   input: chosen,
   output: dispatched.extend({
     closed: z.boolean().describe("False if the window is still there, as when the app asks whether to save"),

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { RdpError } from "../protocol/errors.ts";
 import type { Place } from "./confine.ts";
 import {
@@ -24,7 +25,10 @@ export interface Upload {
   modifiedMs?: number;
 }
 
-export type Request = Pick<TransferRecord, "direction" | "localPath" | "remotePath" | "overwrite" | "umask">;
+export type Request = Pick<
+  TransferRecord,
+  "direction" | "localRoot" | "localPath" | "remotePath" | "overwrite" | "umask"
+>;
 
 export interface Ends {
   from: Side;
@@ -47,11 +51,11 @@ const MAX_SKIPPED_SHOWN = 100;
 /** Both ends of a transfer as they are now, if the rules allow it. */
 export async function checkEnds(
   root: FileRoot,
-  { direction, localPath, remotePath, overwrite, umask }: Request,
+  { direction, localRoot, localPath, remotePath, overwrite, umask }: Request,
   upload: Upload | undefined,
   signal: AbortSignal,
 ): Promise<Ends> {
-  const [remote, local] = [await remoteSide(root, signal), localSide(umask)];
+  const [remote, local] = [await remoteSide(root, signal), localSide(umask, localRoot)];
   const isUpload = direction === "upload";
   const [from, to] = isUpload ? [local, remote] : [remote, local];
   const [sourcePath, targetPath] = isUpload ? [localPath, remotePath] : [remotePath, localPath];
@@ -66,10 +70,13 @@ export async function attempt(
   { record, progressed, save }: Journal,
   signal: AbortSignal,
 ): Promise<void> {
+  const boundary = to.boundaryOf(target.path);
   const [{ levels, skipped }, targetPrint] = await Promise.all([
     upload
       ? { levels: [[source]], skipped: [] }
-      : survey(from.files, source, from.boundaryOf(source.path), signal),
+      : survey(from.files, source, from.boundaryOf(source.path), signal, (relative) =>
+          boundary.excludes?.(posix.join(target.path, relative)),
+        ),
     printOf(to.files, target),
   ]);
   const items = levels.flat();
@@ -84,7 +91,7 @@ export async function attempt(
     to: to.files,
     partial,
     target,
-    boundary: to.boundaryOf(target.path),
+    boundary,
     overwrite,
     umask,
   };

@@ -8,6 +8,8 @@ export interface Boundary {
   path: string;
   /** Another absolute name that the user knows it by. */
   alias?: string;
+  /** Why a path inside it counts as outside, if it does. */
+  excludes?(path: string): string | undefined;
 }
 
 export interface Place {
@@ -56,6 +58,12 @@ export async function confine(
     // The way down to the boundary is known to be made of folders.
     if (isWithin(path, boundary.path)) continue;
     if (!isWithin(boundary.path, path)) break;
+    const excluded = boundary.excludes?.(path);
+    if (excluded) {
+      throw new RdpError("path_outside_root", `${given} is refused: ${excluded}.`, "Use another path.", {
+        path: given,
+      });
+    }
     seen = { path, stat: await files.stat(path) };
     if (seen.stat?.type !== "symlink" || (lastLink === "keep" && ahead.length === 0)) continue;
     if (++links > MAX_LINKS) {

@@ -3,8 +3,10 @@ import { fileError } from "../host/file-errors.ts";
 import type { FileSystem, Stat } from "../host/file-system.ts";
 import { LocalFiles } from "../host/local/local-files.ts";
 import { RdpError } from "../protocol/errors.ts";
+import type { LocalRoot } from "../protocol/limits.ts";
 import { type Boundary, confine, type Place } from "./confine.ts";
 import { checkTarget, type FileRoot } from "./file-root.ts";
+import { localBoundary } from "./local-root.ts";
 import type { Item } from "./source.ts";
 
 export type Direction = "upload" | "download";
@@ -26,20 +28,22 @@ export async function remoteSide(root: FileRoot, signal: AbortSignal): Promise<S
   };
 }
 
-export function localSide(umask: number): Side {
+/** All of this machine, or only an agent's `root`. */
+export function localSide(umask: number, root?: LocalRoot): Side {
   const files = new LocalFiles(umask);
+  const boundary: Boundary = root ? localBoundary(root) : { path: "/" };
   return {
     files,
     async locate(path, lastLink) {
       if (!/^\/(dev\/(std|fd\/)|proc\/(thread-)?self\/)/.test(path))
-        return confine(files, { path: "/" }, path, lastLink);
+        return confine(files, boundary, path, lastLink);
       throw new RdpError(
         "unsupported",
         `The broker cannot reach the caller's ${path}.`,
         "Name a regular file.",
       );
     },
-    boundaryOf: (path) => ({ path }),
+    boundaryOf: (path) => ({ path, excludes: boundary.excludes }),
   };
 }
 

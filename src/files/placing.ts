@@ -34,7 +34,10 @@ export async function planMoves(levels: Item[][], placing: Placing, signal: Abor
       if (folder) {
         const path = posix.join(folder, posix.basename(item.relative));
         const stat = await to.stat(path);
-        place = stat?.type === "symlink" ? await confine(to, boundary, path) : { path, stat };
+        place =
+          stat?.type === "symlink" || boundary.excludes?.(path)
+            ? await confine(to, boundary, path)
+            : { path, stat };
       }
       if (place.stat) await checkTarget(to, place, item.stat.type, overwrite);
       if (place.stat?.type === "directory") merged.set(item, place.path);

@@ -15,11 +15,22 @@ export const failure = z.object({
 const schema = z.object({
   version: z.literal(1),
   id: z.string().regex(/^t_\w+$/),
+  /** The session that began it, or took it over. */
+  session: z.string().optional(),
   host: z.string(),
   root: z.string(),
   direction: z.enum(["upload", "download"]),
   /** Null for a stream. */
   localPath: z.string().nullable(),
+  /** What its local end is held to, if an agent with limits began or resumed it. */
+  localRoot: z
+    .object({
+      path: z.string(),
+      alias: z.string(),
+      allowsDotFiles: z.boolean(),
+      offLimits: z.array(z.string()),
+    })
+    .optional(),
   remotePath: z.string(),
   overwrite: z.boolean(),
   umask: z.int(),

@@ -36,6 +36,8 @@ export async function survey(
   top: Item,
   boundary: Boundary,
   signal: AbortSignal,
+  /** Why the other end would not take an entry, by its relative path. */
+  unwanted?: Boundary["excludes"],
 ): Promise<Survey> {
   const levels = [[top]];
   const skipped: Skipped[] = [];
@@ -52,7 +54,8 @@ export async function survey(
     });
     const kept: Item[] = [];
     await inParallel(below, WIDTH, signal, async (item) => {
-      const reason = await whyNot(files, item, boundary);
+      const reason =
+        boundary.excludes?.(item.path) ?? unwanted?.(item.relative) ?? (await whyNot(files, item, boundary));
       if (reason) skipped.push({ path: item.relative, reason });
       else kept.push(item);
     });

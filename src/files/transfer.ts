@@ -102,7 +102,7 @@ export class Transfer {
   }
 
   /** Does nothing to one that is active or completed. */
-  async resume(signal: AbortSignal): Promise<void> {
+  async resume(signal: AbortSignal, localRoot = this.record.localRoot): Promise<void> {
     const { record } = this;
     await this.learnOutcome(signal);
     if (this.isActive || record.state === "completed") return;
@@ -112,12 +112,17 @@ export class Transfer {
     const work = this.#work;
     await abortable(work, signal);
     if (record.state === "cancelled") await abortable(this.#discard(), signal);
-    const ends = await abortable(checkEnds(this.#around.root, record, undefined, signal), signal);
+    const ends = await abortable(
+      checkEnds(this.#around.root, { ...record, localRoot }, undefined, signal),
+      signal,
+    );
     const targetPrint = await abortable(printOf(ends.to.files, ends.target), signal);
     if (record.sourcePrint !== null)
       checkTargetUnchanged(ends.to.files, ends.target, record.targetPrint, targetPrint);
     // Another call may have resumed or cancelled it meanwhile.
-    if (this.#work === work) this.begin(ends);
+    if (this.#work !== work) return;
+    record.localRoot = localRoot;
+    this.begin(ends);
   }
 
   /** One that was cut off while being given its name has completed if its partial is gone. */

@@ -1,7 +1,9 @@
 import type { Readable } from "node:stream";
 import { abortable, within } from "../async/abort.ts";
+import { Changes } from "../async/changes.ts";
 import { Slots } from "../async/slots.ts";
 import { RdpError } from "../protocol/errors.ts";
+import type { LocalRoot } from "../protocol/limits.ts";
 import { checkEnds, type Request, type Upload } from "./attempt.ts";
 import { isWithin } from "./confine.ts";
 import { findSource, remoteSide } from "./ends.ts";
@@ -13,6 +15,7 @@ import { type Surroundings, Transfer } from "./transfer.ts";
 export interface TransfersOptions {
   /** With the root's path, it says which abandoned transfers are this session's to see. */
   hostName: string;
+  sessionId: string;
   dataFolder: string;
   newId(): string;
 }
@@ -23,6 +26,12 @@ export interface Wish {
   overwrite: boolean;
   /** The permissions that new files do not get. */
   umask: number;
+  localRoot?: LocalRoot;
+}
+
+/** A caller that is pinned to a session finds nothing that another one left behind. */
+interface Reach {
+  session?: string;
 }
 
 const MAX_RUNNING = 4;
@@ -33,6 +42,8 @@ const CLOSING_MS = 5000;
 
 /** A session's uploads and downloads. Each is checked before its start resolves, and then goes on by itself. */
 export class Transfers {
+  /** Fires when one of `own` is added or changes. */
+  readonly changes = new Changes();
   readonly #options: TransfersOptions;
   readonly #around: Surroundings;
   readonly #own = new Map<string, Transfer>();
@@ -42,6 +53,10 @@ export class Transfers {
   constructor(root: FileRoot, options: TransfersOptions) {
     this.#options = options;
     this.#around = { root, records: new Records(options.dataFolder), turns: new Slots(MAX_RUNNING) };
+  }
+
+  get own(): TransferRecord[] {
+    return [...this.#own.values()].map(({ record }) => record);
   }
 
   get active(): Transfer[] {
@@ -92,21 +107,21 @@ export class Transfers {
   }
 
   /** Those that an earlier session on this host and root left behind, then this session's own. */
-  async list(signal: AbortSignal): Promise<TransferRecord[]> {
-    const all = [...this.#inherited().map(({ transfer }) => transfer), ...this.#own.values()];
+  async list(signal: AbortSignal, reach?: Reach): Promise<TransferRecord[]> {
+    const all = [...this.#inherited(reach).map(({ transfer }) => transfer), ...this.#own.values()];
     await Promise.all(all.map((transfer) => transfer.learnOutcome(signal)));
     return all.map(({ record }) => record);
   }
 
-  async status(id: string, signal: AbortSignal): Promise<TransferRecord> {
-    const { transfer } = this.#find(id);
+  async status(id: string, signal: AbortSignal, reach?: Reach): Promise<TransferRecord> {
+    const { transfer } = this.#find(id, reach);
     await transfer.learnOutcome(signal);
     return transfer.record;
   }
 
   /** A transfer to wait for, cancel or resume. One that was left behind becomes this session's. */
-  take(id: string): Transfer {
-    const { transfer, claim } = this.#find(id);
+  take(id: string, reach?: Reach): Transfer {
+    const { transfer, claim } = this.#find(id, reach);
     if (claim && !claim())
       throw new RdpError("busy", `Another session has just taken over ${id}.`, "Use that one.");
     return claim ? this.#keep(transfer) : transfer;
@@ -147,6 +162,7 @@ export class Transfers {
       ...request,
       version: 1,
       id: this.#options.newId(),
+      session: this.#options.sessionId,
       host: this.#options.hostName,
       root: root.path,
       remotePath: request.direction === "upload" ? target.path : source.path,
@@ -171,7 +187,10 @@ export class Transfers {
   }
 
   #keep(transfer: Transfer): Transfer {
+    transfer.record.session = this.#options.sessionId;
     this.#own.set(transfer.record.id, transfer);
+    transfer.changes.listen(() => this.changes.notify());
+    this.changes.notify();
     for (const { isActive, record } of this.#own.values()) {
       if (this.#own.size <= MAX_REMEMBERED) break;
       if (isActive || record.partialFolder !== null) continue;
@@ -181,11 +200,11 @@ export class Transfers {
     return transfer;
   }
 
-  #find(id: string): { transfer: Transfer; claim?(): boolean } {
+  #find(id: string, reach: Reach | undefined): { transfer: Transfer; claim?(): boolean } {
     const own = this.#own.get(id);
     const found = own
       ? { transfer: own }
-      : this.#inherited().find(({ transfer }) => transfer.record.id === id);
+      : this.#inherited(reach).find(({ transfer }) => transfer.record.id === id);
     if (found) return found;
     throw new RdpError(
       "not_found",
@@ -194,11 +213,12 @@ export class Transfers {
     );
   }
 
-  #inherited(): { transfer: Transfer; claim(): boolean }[] {
+  #inherited(reach: Reach | undefined): { transfer: Transfer; claim(): boolean }[] {
     const { records, root } = this.#around;
     return records
       .abandoned()
       .filter(({ record }) => record.host === this.#options.hostName && record.root === root.path)
+      .filter(({ record }) => reach?.session === undefined || record.session === reach.session)
       .map(({ record, claim }) => {
         const transfer = new Transfer(record, this.#around);
         if (transfer.isActive) Object.assign(record, { state: "failed", error: BROKER_ENDED });

@@ -2,6 +2,7 @@ import { connect, type Socket } from "node:net";
 import { describeCaller } from "./caller.ts";
 import { RdpError, type Reply } from "./errors.ts";
 import { FrameReader, writeFrame } from "./frames.ts";
+import type { AgentLimits } from "./limits.ts";
 import {
   type Arguments,
   type BrokerMessage,
@@ -12,6 +13,7 @@ import {
   type Question,
 } from "./messages.ts";
 import { logPath, openRuntimeFolder, socketPath } from "./runtime-folder.ts";
+import { SECRET_PREFIX } from "./secrets.ts";
 import { startBroker } from "./start-broker.ts";
 
 export interface ClientOptions {
@@ -24,6 +26,9 @@ export interface ClientOptions {
 
 export interface CallOptions {
   signal?: AbortSignal;
+  limits?: AgentLimits;
+  /** Where `type --secret` finds its variables, if not in the environment. */
+  secrets?: Record<string, string | undefined>;
   onProgress?(progress: Progress): void;
   onEvent?(event: Record<string, unknown>): void;
   onPrompt?(question: Question): Promise<string>;
@@ -97,7 +102,7 @@ export class BrokerClient {
       options.signal?.throwIfAborted();
       if (this.#socket.destroyed) throw this.#gone();
       this.#calls.set(id, { ...options, resolve, reject });
-      this.#send({ type: "request", id, command, args, caller: describeCaller() });
+      this.#send({ type: "request", id, command, args, caller: describeCaller(), limits: options.limits });
       options.signal?.addEventListener("abort", cancel);
     }).finally(() => {
       this.#calls.delete(id);
@@ -122,7 +127,9 @@ export class BrokerClient {
     else {
       const answer = (text: string | null): void =>
         this.#send({ type: "answer", id: message.id, answer: text });
-      (call?.onPrompt?.(message.question) ?? Promise.resolve(null)).then(answer, () => answer(null));
+      const { variable } = message.question;
+      if (variable?.startsWith(SECRET_PREFIX)) answer((call?.secrets ?? process.env)[variable] ?? null);
+      else (call?.onPrompt?.(message.question) ?? Promise.resolve(null)).then(answer, () => answer(null));
     }
   }
 

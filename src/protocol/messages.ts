@@ -1,7 +1,8 @@
 import type { Reply } from "./errors.ts";
+import type { AgentLimits } from "./limits.ts";
 
 /** Goes up when a message changes in a way that the other side could misread. `hello` never changes. */
-export const PROTOCOL_VERSION = 1;
+export const PROTOCOL_VERSION = 2;
 
 export const DEFAULT_TIMEOUT_MS = 30_000;
 
@@ -29,11 +30,13 @@ export interface Hello {
 export interface Question {
   text: string;
   secret: boolean;
+  /** The answer is this variable of the client, and nobody is asked. */
+  variable?: string;
 }
 
 export type ClientMessage =
   | Hello
-  | { type: "request"; id: number; command: string; args: Arguments; caller: Caller }
+  | { type: "request"; id: number; command: string; args: Arguments; caller: Caller; limits?: AgentLimits }
   | { type: "cancel"; id: number }
   /** `answer` is null where there is nobody to ask. */
   | { type: "answer"; id: number; answer: string | null };

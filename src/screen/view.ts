@@ -19,6 +19,18 @@ export function viewOf(screen: Size, region: Box = wholeOf(screen), maxWidth = r
   return { region, width, height: Math.max(1, Math.round((region.height * width) / region.width)) };
 }
 
+/** At a side of 1280 this is 1.15 megapixels, above which some models' servers scale an image without saying so. */
+const SHARE_OF_SQUARE = 0.7;
+
+/** The same view, scaled down if need be to a longer side of `maxSide` and to most of that square's area. */
+export function fitted(view: View, maxSide: number | undefined): View {
+  const { width, height, region } = view;
+  const extent = Math.max(width, height, Math.sqrt((width * height) / SHARE_OF_SQUARE));
+  if (maxSide === undefined || extent <= maxSide) return view;
+  const shrunk = (length: number): number => Math.max(1, Math.floor((length * maxSide) / extent));
+  return { region, width: shrunk(width), height: shrunk(height) };
+}
+
 /** Image pixels for each screen pixel. */
 export function scaleOf({ width, region }: View): number {
   return width / region.width;

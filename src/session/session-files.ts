@@ -44,6 +44,7 @@ export class SessionFiles {
     this.#options = options;
     this.transfers = new Transfers(root, {
       hostName,
+      sessionId: options.sessionId,
       dataFolder: dataFolder(options.caller),
       newId: () => newId("t", 8),
     });

@@ -1,0 +1,78 @@
+import type { z } from "zod";
+import { localSide } from "../files/ends.ts";
+import { callerPath } from "../protocol/caller-paths.ts";
+import { RdpError } from "../protocol/errors.ts";
+import { type AgentLimits, type LocalRoot, mayUse, type ToolGroup } from "../protocol/limits.ts";
+import { flagName } from "../protocol/manifest.ts";
+import type { Arguments } from "../protocol/messages.ts";
+import type { Call } from "./call.ts";
+import { mappingLocalPaths } from "./fields.ts";
+import { refusal } from "./refusal.ts";
+
+/** What a command declares about agents that come through MCP. */
+export interface Exposure {
+  /** Its group of MCP tools, which decides who gets it: see `TOOL_GROUPS`. */
+  toolGroup: ToolGroup;
+  /** If given, every other flag chooses a host or a program, and takes `mcp stdio --allow-connect`. */
+  safeFlags?: string[];
+  /** For a tool's hints. By default an `observe` changes nothing, and any other may destroy something. */
+  harm?: "changes_nothing" | "only_adds";
+}
+
+type Declared = Exposure & { name: string; input: z.ZodObject };
+
+/** Why an agent may not give a flag, if it may not. */
+export function whyBarred(command: Declared, flag: string): "operator" | "chooses_hosts" | undefined {
+  if (command.input.shape[flag]?.meta()?.operator) return "operator";
+  const isSafe = flag === "timeout_ms" || (command.safeFlags?.includes(flag) ?? true);
+  return isSafe ? undefined : "chooses_hosts";
+}
+
+/** A command's arguments, if they are valid and within the caller's limits. */
+export async function admit(command: Declared, call: Call, given: Arguments): Promise<unknown> {
+  const parse = (): unknown => {
+    const parsed = command.input.safeParse(given);
+    if (parsed.success) return parsed.data;
+    throw refusal(command.name, parsed.error.issues, given);
+  };
+  const { limits, caller } = call;
+  if (!limits) return parse();
+
+  checkAllowed(command, limits, given);
+  const paths: string[] = [];
+  const args = mappingLocalPaths((path) => {
+    const absolute = callerPath({ ...caller, cwd: limits.localRoot?.path ?? caller.cwd }, path);
+    paths.push(absolute);
+    return path.endsWith("/") ? `${absolute}/` : absolute;
+  }, parse);
+  for (const path of paths) await localSide(caller.umask, localRootOf(call)).locate(path);
+  return args;
+}
+
+/** What the caller's local paths are held to, if anything. */
+export function localRootOf({ limits }: Call): LocalRoot | undefined {
+  if (limits?.localRoot !== null) return limits?.localRoot;
+  throw new RdpError(
+    "path_outside_root",
+    "Local paths are refused, since the MCP server's working folder is or contains the home folder.",
+    "Ask the user to start the server with `--local-root FOLDER`.",
+  );
+}
+
+function checkAllowed(command: Declared, limits: AgentLimits, given: Arguments): void {
+  const denied = (message: string, hint: string): RdpError => new RdpError("policy_denied", message, hint);
+  if (!mayUse(command.toolGroup, limits))
+    throw denied(`This agent may not use \`${command.name}\`.`, "Ask the user to do it.");
+  if (limits.session !== undefined && given.session !== limits.session)
+    throw denied(`This agent is pinned to the session ${limits.session}.`, "Leave out --session.");
+  for (const flag of Object.keys(given)) {
+    const reason = Object.hasOwn(command.input.shape, flag) && whyBarred(command, flag);
+    if (reason === "operator") throw denied(`An agent may not give ${flagName(flag)}.`, "Leave it out.");
+    if (reason && !limits.choosesHosts) {
+      throw denied(
+        `This agent may not give ${flagName(flag)}, only ${command.safeFlags?.map(flagName).join(", ")}.`,
+        "Ask the user to save a profile for it, or to start the server with `--allow-connect`.",
+      );
+    }
+  }
+}

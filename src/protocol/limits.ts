@@ -1,0 +1,47 @@
+/** What the operator allows an agent that comes through MCP. It goes with each request, and the broker holds it. */
+export interface AgentLimits {
+  /** The one session that a pinned agent may reach. */
+  session?: string;
+  /** Whether it may name hosts, programs and file roots itself, which is as strong as a shell. */
+  choosesHosts: boolean;
+  /** Null if it may name no local path. */
+  localRoot: LocalRoot | null;
+  /** The longer side of an image, unless it asks for a width. */
+  maxImageSide: number;
+}
+
+export interface LocalRoot {
+  /** Absolute, with no link in it. */
+  path: string;
+  /** The absolute name that the operator gave it. */
+  alias: string;
+  allowsDotFiles: boolean;
+  /** rdp-cli's own folders, which hold what the limits rest on. */
+  offLimits: string[];
+}
+
+/** Each group of MCP tools, and the least that an agent must be allowed in order to get it. */
+export const TOOL_GROUPS = {
+  /** Always listed, so paid for on every turn of the model. */
+  core: "pinned",
+  pointer: "pinned",
+  windows: "pinned",
+  apps: "pinned",
+  clipboard: "pinned",
+  files: "pinned",
+  viewer: "pinned",
+  /** Listed by default too, unless the agent is pinned. */
+  sessions: "unpinned",
+  admin: "unpinned",
+  hosts: "chooses_hosts",
+  /** No agent gets these. */
+  none: "operator",
+} as const;
+
+export type ToolGroup = keyof typeof TOOL_GROUPS;
+
+export function mayUse(group: ToolGroup, limits: Pick<AgentLimits, "session" | "choosesHosts">): boolean {
+  const needed = TOOL_GROUPS[group];
+  if (limits.session !== undefined) return needed === "pinned";
+  return needed === "chooses_hosts" ? limits.choosesHosts : needed !== "operator";
+}
