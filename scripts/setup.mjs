@@ -5,6 +5,11 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
+const library = (name) =>
+  ["/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu", "/usr/lib64", "/usr/lib"].map((folder) =>
+    join(folder, name),
+  );
+
 // Each Debian package, and the program or the file (any one of them) that shows it is there.
 const demo = {
   "openssh-server": ["sshd"],
@@ -33,12 +38,13 @@ const peers = { novnc: ["/usr/share/novnc/vnc_lite.html"], websockify: ["websock
 const test = {
   ...bench,
   "firefox-esr": ["firefox-esr"],
-  "libgl1-mesa-dri": [
-    "/usr/lib/x86_64-linux-gnu/dri",
-    "/usr/lib/aarch64-linux-gnu/dri",
-    "/usr/lib64/dri",
-    "/usr/lib/dri",
-  ],
+  fish: ["fish"],
+  tcsh: ["tcsh"],
+  zsh: ["zsh"],
+  "libnss-wrapper": library("libnss_wrapper.so"),
+  "libpam-oath": library("security/pam_oath.so"),
+  "libpam-wrapper": library("libpam_wrapper.so"),
+  "libgl1-mesa-dri": library("dri"),
   "libreoffice-writer": ["lowriter"],
   "mesa-utils": ["glxgears"],
   "x11-xkb-utils": ["setxkbmap"],

@@ -53,7 +53,7 @@ function flagsOf({ input }: Command): Flag[] {
         kind,
         placeholder: String(schema.placeholder ?? schema.enum?.join("|") ?? (kind === "number" ? "n" : kind)),
         description: `${schema.description ?? ""}${note}`,
-        stdin: schema.stdin === true,
+        stdin: (schema.stdin ?? false) as Flag["stdin"],
       };
     });
 }

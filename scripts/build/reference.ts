@@ -49,6 +49,7 @@ function flagTable(flags: Flag[]): string[] {
     .filter(({ name }) => name !== "timeout_ms")
     .map(({ name, kind, placeholder, description, stdin }) => {
       const flag = `\`${flagName(name)}${kind === "boolean" ? "" : ` ${placeholder}`}\``;
+      if (stdin === "only") return [`\`${flagName(name)}-stdin\``, description];
       return [stdin ? `${flag} or \`${flagName(name)}-stdin\`` : flag, description];
     });
   return table(["Flag", "Meaning"], rows);

@@ -78,6 +78,7 @@ export class ClientConnection {
     const abort = (message: string, hint: string): void =>
       aborting.abort(new RdpError("timeout", message, hint));
     let timer: NodeJS.Timeout | undefined;
+    let restartTimer = (): void => {};
     let attachment: Buffer | undefined;
     const call: Call = {
       broker: this.#broker,
@@ -85,12 +86,15 @@ export class ClientConnection {
       limits,
       signal: aborting.signal,
       limit(ms) {
-        timer = setTimeout(
-          abort,
-          ms,
-          `The command did not finish within ${ms} ms.`,
-          "See how far it came before you repeat it; --timeout-ms allows longer.",
-        );
+        restartTimer = () => {
+          timer = setTimeout(
+            abort,
+            ms,
+            `The command did not finish within ${ms} ms.`,
+            "See how far it came before you repeat it; --timeout-ms allows longer.",
+          );
+        };
+        restartTimer();
       },
       progress: (progress) => {
         // Progress is worth nothing late, so a client that does not read it goes without.
@@ -100,9 +104,15 @@ export class ClientConnection {
         if (this.#socket.writableLength < MAX_UNREAD_BYTES) this.#send({ type: "event", id, event });
         else aborting.abort(new RdpError("limit_exceeded", "Events were not read in time.", "Listen again."));
       },
-      ask: (question) => {
+      ask: async (question) => {
+        // A person may take their time, and the time-out starts anew with their answer.
+        const asksPerson = !question.variable && !question.wantsEnvironment;
+        if (asksPerson) clearTimeout(timer);
         this.#send({ type: "prompt", id, question });
-        return abortable(new Promise((answer) => Object.assign(open, { answer })), aborting.signal);
+        const asked = new Promise<string | null>((answer) => Object.assign(open, { answer }));
+        const answer = await abortable(asked, aborting.signal);
+        if (asksPerson) restartTimer();
+        return answer;
       },
       attach(bytes) {
         attachment = bytes;

@@ -6,6 +6,7 @@ import type { Arguments } from "../protocol/messages.ts";
 import { finish, format } from "./output.ts";
 import { findCommand, parse } from "./parse.ts";
 import { ProgressBar } from "./progress-bar.ts";
+import { hasTerminal, prompt } from "./prompt.ts";
 import { readStdin } from "./stdin.ts";
 
 /** Filled in by the build. */
@@ -25,7 +26,8 @@ async function main(): Promise<void> {
     return print({ ok: true, data: { version: manifest.version, ...built } });
   }
   const { command, args, fromStdin } = invocation;
-  if (fromStdin) args[fromStdin] = await readStdin();
+  // A terminal would show a password that is read like other input, so there the login asks for it.
+  if (fromStdin && !(fromStdin === "password" && hasTerminal())) args[fromStdin] = await readStdin();
   if (command.flags.some(({ name }) => name === "session")) {
     args.session ??= process.env.RDPCLI_SESSION || undefined;
   }
@@ -47,7 +49,10 @@ async function call(command: CommandSummary, args: Arguments): Promise<Reply> {
   clearTimeout(timer);
   requested = true;
   const bar = new ProgressBar();
-  const answer = client.call(toolName(command.name), args, { onProgress: (progress) => bar.show(progress) });
+  const answer = client.call(toolName(command.name), args, {
+    onProgress: (progress) => bar.show(progress),
+    onPrompt: prompt,
+  });
   return (await answer.finally(() => bar.erase())).reply;
 }
 

@@ -42,7 +42,10 @@ export function parse(argv: string[], manifest: Manifest): Invocation {
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode === 0) return { kind: "help", text: printed };
     if (error.code !== "commander.help")
-      throw usage(error.message.replace(/^error: /, "").replaceAll("\n", " "));
+      // What follows the `=` of an unknown flag may be a password.
+      throw usage(
+        error.message.replace(/^error: |(?<=unknown option '[^=]*)=.*(?=')/gs, "").replaceAll("\n", " "),
+      );
   }
   if (!call) throw usage(`\`${argv.join(" ")}\` is not a whole command.`);
   return call;
@@ -94,12 +97,17 @@ function declare(
       flag.kind === "boolean" ? name : `${name} <${flag.placeholder}>`,
       flag.description,
     );
-    leaf.addOption(option.argParser((text) => set(flag, convert(flag, text, usage))));
+    const isSecret = flag.stdin === "only";
+    if (!isSecret) leaf.addOption(option.argParser((text) => set(flag, convert(flag, text, usage))));
     if (!flag.stdin) continue;
-    leaf.option(`${name}-stdin`, `Read ${name} from standard input (UTF-8)`, () => {
-      set(flag, "");
-      fromStdin = flag.name;
-    });
+    leaf.option(
+      `${name}-stdin`,
+      isSecret ? flag.description : `Read ${name} from standard input (UTF-8)`,
+      () => {
+        set(flag, "");
+        fromStdin = flag.name;
+      },
+    );
   }
   leaf.action(() => onParsed({ kind: "call", command, args, fromStdin }));
 }

@@ -10,7 +10,7 @@ import type { Call } from "./call.ts";
 import { defineCommand } from "./define.ts";
 import { hostPath, localPath, word } from "./fields.ts";
 import { forbid, missing } from "./flag-rules.ts";
-import { destinationOf, hostFlags } from "./host-flags.ts";
+import { attendantOf, destinationOf, hostFlags, passwordFlag } from "./host-flags.ts";
 import { describeSession, sessionStatus } from "./sessions.ts";
 
 const MIN_SIDE = 100;
@@ -53,6 +53,7 @@ const input = z.object({
       "Run an app in a display of its own, or attach to a desktop (default: desktop if --display is given)",
     ),
   ...hostFlags,
+  ...passwordFlag,
   ...applicationFlags,
   ...desktopFlags,
   linux_file_root: hostPath
@@ -89,7 +90,7 @@ export const connect = defineCommand({
         "Use --protocol x11.",
       );
     }
-    const route = new Route(destinationOf(flags, call.caller));
+    const route = new Route(destinationOf(flags, call.caller), await attendantOf(call, flags));
     const session = await call.broker.sessions.open(route, (id) => start(id, route, flags, call));
     session.allowsExec = flags.allow_exec;
     return describeSession(session);

@@ -7,8 +7,8 @@ declare module "zod" {
   interface GlobalMeta {
     /** What stands for the value in help. */
     placeholder?: string;
-    /** Whether the CLI can read the value from standard input. */
-    stdin?: boolean;
+    /** Whether the CLI can read the value from standard input. A secret comes `only` from there. */
+    stdin?: boolean | "only";
     /** False for a field that makes no sense on a command line. */
     cli?: boolean;
     /** For a list of strings: whether the CLI takes one flag for each, in place of JSON. */

@@ -4,6 +4,7 @@ import type { Session } from "../session/session.ts";
 import { controlOutcome } from "./control-outcome.ts";
 import { defineCommand } from "./define.ts";
 import { sessionId } from "./fields.ts";
+import { attendantOf, passwordFlag } from "./host-flags.ts";
 
 export const sessionStatus = z.object({
   session: z.string().describe("The session's id"),
@@ -110,11 +111,13 @@ export const reconnect = defineCommand({
   example: "rdp-cli reconnect --session s_7k2m9q",
   effect: "admin",
   toolGroup: "admin",
-  input: z.object({ session: sessionId }),
+  input: z.object({ session: sessionId, ...passwordFlag }),
   output: sessionStatus,
   async run({ call }, args) {
     const session = call.broker.sessions.get(args.session);
-    await session.reconnect(call.signal);
+    await session.route.renew(await attendantOf(call, args), call.signal, () =>
+      session.reconnect(call.signal),
+    );
     return describeSession(session);
   },
 });

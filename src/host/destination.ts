@@ -1,41 +1,35 @@
-import { userInfo } from "node:os";
-import { join } from "node:path";
-import { callerPath, homeOf } from "../protocol/caller-paths.ts";
 import type { Caller } from "../protocol/messages.ts";
 import type { Host } from "./host.ts";
 import { LocalHost } from "./local/local-host.ts";
+import { planHops, type SshRequest } from "./ssh/hops.ts";
+import type { Attendant, Keyring } from "./ssh/keyring.ts";
 import { SshHost } from "./ssh/ssh-host.ts";
-
-/** The host flags, as they were given. */
-export interface SshRequest {
-  host: string;
-  port?: number;
-  user?: string;
-  ssh_key?: string;
-  ssh_known_hosts?: string;
-  ssh_host_key?: string;
-}
 
 /** All that it takes to reach a host again, but for secrets. It is plain data, which session records keep. */
 export interface Destination {
   caller: Caller;
   /** Left out for this machine. */
   ssh?: SshRequest;
+  /** The public keys that the first login trusted, which `reach` fills in. They hold for the later ones. */
+  hostKeys?: Record<string, string>;
 }
 
-export async function reach({ caller, ssh }: Destination, signal: AbortSignal): Promise<Host> {
+/** Without an attendant, a login that needs an answer fails as `auth_failed`, with the reason `secret_needed`. */
+export async function reach(
+  destination: Destination,
+  keyring: Keyring,
+  attendant: Attendant | undefined,
+  signal: AbortSignal,
+): Promise<Host> {
+  const { caller, ssh } = destination;
   if (!ssh) return new LocalHost(caller);
-  const home = homeOf(caller);
-  const options = {
-    host: ssh.host,
-    port: ssh.port ?? 22,
-    user: ssh.user ?? userInfo().username,
-    home,
-    keyFile: ssh.ssh_key && callerPath(caller, ssh.ssh_key),
-    knownHostsFiles: ssh.ssh_known_hosts
-      ? [callerPath(caller, ssh.ssh_known_hosts)]
-      : [join(home, ".ssh", "known_hosts"), "/etc/ssh/ssh_known_hosts"],
-    pinnedKey: ssh.ssh_host_key,
-  };
-  return SshHost.connect(options, signal);
+  const env = { ...(attendant?.environment ?? keyring.environment), ...caller.env };
+  // The configuration is read each time, since the way to a host may depend on where a laptop is.
+  const hops = await planHops(ssh, { ...caller, env }, signal);
+  const steps = hops.map(({ name, proxyCommand }) => (proxyCommand ? `${name} (by ProxyCommand)` : name));
+  attendant?.report?.("config", `${ssh.host} is ${steps.reverse().join(", behind ")}.`);
+  destination.hostKeys ??= {};
+  const host = await SshHost.connect({ hops, keyring, hostKeys: destination.hostKeys }, attendant, signal);
+  keyring.environment = env;
+  return host;
 }

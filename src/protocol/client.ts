@@ -31,7 +31,7 @@ export interface CallOptions {
   secrets?: Record<string, string | undefined>;
   onProgress?(progress: Progress): void;
   onEvent?(event: Record<string, unknown>): void;
-  onPrompt?(question: Question): Promise<string>;
+  onPrompt?(question: Question): Promise<string | null>;
 }
 
 export interface Answer {
@@ -127,8 +127,12 @@ export class BrokerClient {
     else {
       const answer = (text: string | null): void =>
         this.#send({ type: "answer", id: message.id, answer: text });
-      const { variable } = message.question;
-      if (variable?.startsWith(SECRET_PREFIX)) answer((call?.secrets ?? process.env)[variable] ?? null);
+      const { variable, wantsEnvironment } = message.question;
+      if (wantsEnvironment)
+        answer(
+          JSON.stringify(process.env, (name, value) => (name.startsWith(SECRET_PREFIX) ? undefined : value)),
+        );
+      else if (variable?.startsWith(SECRET_PREFIX)) answer((call?.secrets ?? process.env)[variable] ?? null);
       else (call?.onPrompt?.(message.question) ?? Promise.resolve(null)).then(answer, () => answer(null));
     }
   }

@@ -25,8 +25,8 @@ export interface Flag {
   /** What stands for the value in help. */
   placeholder: string;
   description: string;
-  /** Whether the CLI also offers `--NAME-stdin`. */
-  stdin: boolean;
+  /** Whether the CLI also offers `--NAME-stdin`, or offers `only` that. */
+  stdin: boolean | "only";
 }
 
 /** `linux text` is `linux_text` everywhere but on the command line. */

@@ -32,6 +32,8 @@ export interface Question {
   secret: boolean;
   /** The answer is this variable of the client, and nobody is asked. */
   variable?: string;
+  /** The answer is the client's variables as JSON, for the commands in its SSH configuration. */
+  wantsEnvironment?: boolean;
 }
 
 export type ClientMessage =

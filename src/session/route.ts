@@ -1,17 +1,28 @@
 import { type Destination, reach } from "../host/destination.ts";
 import type { Host } from "../host/host.ts";
 import { OnDemand } from "../host/on-demand.ts";
+import { type Attendant, Keyring } from "../host/ssh/keyring.ts";
 
 /** The way to a session's host. It connects on first use, and again after a loss. */
 export class Route {
+  /** Logins bring it up to date, so it is worth storing again after `connect` and `renew`. */
   readonly destination: Destination;
   readonly isLocal: boolean;
   readonly #host: OnDemand<Host>;
+  #keyring = new Keyring();
+  /** What `renew` has logged in to, while its job runs. */
+  #renewed: Host | undefined;
 
-  constructor(destination: Destination) {
+  /** Only the first login may ask the `attendant`. Later ones make do with what that one learnt. */
+  constructor(destination: Destination, attendant?: Attendant) {
     this.destination = destination;
     this.isLocal = destination.ssh === undefined;
-    this.#host = new OnDemand((signal) => reach(destination, signal));
+    const first = [attendant];
+    this.#host = new OnDemand(async (signal) =>
+      this.#renewed && !this.#renewed.closed.aborted
+        ? this.#renewed
+        : reach(destination, this.#keyring, first.pop(), signal),
+    );
   }
 
   get name(): string {
@@ -22,9 +33,33 @@ export class Route {
     return this.#host.get(signal);
   }
 
+  /**
+   * Logs in with a caller's answers and ssh-agent, then runs `job`, whose next new connection is that login.
+   * If the login fails, the present connection is left as it was.
+   */
+  async renew<T>(attendant: Attendant, signal: AbortSignal, job: () => Promise<T>): Promise<T> {
+    if (this.isLocal) return job();
+    const { caller } = this.destination;
+    const { SSH_AUTH_SOCK } = attendant.environment;
+    const current = { ...caller, env: { ...caller.env, ...(SSH_AUTH_SOCK && { SSH_AUTH_SOCK }) } };
+    const destination = { ...this.destination, caller: current };
+    // Lines answer the same questions as they would at `connect`, whatever is remembered.
+    const keyring = attendant.answers.length > 0 ? new Keyring() : this.#keyring;
+    const host = await reach(destination, keyring, attendant, signal);
+    Object.assign(this.destination, destination);
+    this.#keyring = keyring;
+    this.#renewed = host;
+    try {
+      return await job();
+    } finally {
+      if (this.#renewed === host) this.#renewed = undefined;
+      if (this.#host.last !== host) host.close();
+    }
+  }
+
   /** Makes the next use connect anew. */
   drop(): void {
-    this.#host.last?.close();
+    if (this.#host.last !== this.#renewed) this.#host.last?.close();
   }
 
   close(): void {

@@ -3,6 +3,7 @@ import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { userInfo } from "node:os";
 import { join } from "node:path";
+import { type Account, disguise } from "./account.ts";
 import { locate, makeScratch, output, removeScratch, start } from "./programs.ts";
 import { until } from "./until.ts";
 
@@ -19,6 +20,7 @@ export interface SshdOptions {
   hostKeyTypes?: KeyType[];
   /** The command line of the SFTP subsystem, or null for none. */
   sftp?: string | null;
+  account?: Account;
 }
 
 export interface Sshd {
@@ -34,6 +36,8 @@ export interface Sshd {
   /** Paths of the private host keys; each has a `.pub` beside it. */
   hostKeys: string[];
   log(): string;
+  /** Only for a server with an `account`. */
+  setPassword?(password: string): Promise<void>;
   /** The host flags of `connect`. Pass a link's port to go through that link. */
   flags(port?: number): string[];
   /** Options and destination for OpenSSH's own client. */
@@ -71,6 +75,9 @@ export async function startSshd(options: SshdOptions = {}): Promise<Sshd> {
   // Any port, so that the same file serves through a link.
   await writeFile(knownHosts, publicKeys.map((key) => `[127.0.0.1]:* ${key}`).join(""));
 
+  const account = options.account && (await disguise(folder, home, options.account));
+  // Without PAM, sshd refuses even a key to an account whose password is locked.
+  const usesPam = account || (uid === 0 && /^root:!/m.test(await readFile("/etc/shadow", "utf8")));
   const port = await freePort();
   const variables = Object.entries({ HOME: home, LANG: "C.UTF-8", ...env });
   const lines = [
@@ -82,8 +89,8 @@ export async function startSshd(options: SshdOptions = {}): Promise<Sshd> {
     `AuthorizedKeysFile ${authorizedKeys}`,
     "PidFile none",
     "StrictModes no",
-    // Without PAM, sshd refuses even a key to an account whose password is locked.
-    `UsePAM ${uid === 0 && /^root:!/m.test(await readFile("/etc/shadow", "utf8")) ? "yes" : "no"}`,
+    `UsePAM ${usesPam ? "yes" : "no"}`,
+    "PermitRootLogin yes",
     "PasswordAuthentication no",
     "KbdInteractiveAuthentication no",
     "PermitUserRC no",
@@ -94,7 +101,9 @@ export async function startSshd(options: SshdOptions = {}): Promise<Sshd> {
   ];
   await writeFile(join(folder, "sshd_config"), `${lines.join("\n")}\n`);
 
-  const server = start(locate("sshd"), ["-D", "-e", "-f", join(folder, "sshd_config")]);
+  const server = start(locate("sshd"), ["-D", "-e", "-f", join(folder, "sshd_config")], {
+    env: { ...process.env, ...account?.env },
+  });
   const log = () => server.printed().stderr;
   await until(() => log().includes("Server listening") || server.child.exitCode !== null);
   if (server.child.exitCode !== null) {
@@ -113,6 +122,7 @@ export async function startSshd(options: SshdOptions = {}): Promise<Sshd> {
     knownHosts,
     hostKeys,
     log,
+    setPassword: account?.setPassword,
     flags: (through = port) => [
       ...["--host", "127.0.0.1", "--port", String(through), "--user", user],
       ...["--ssh-key", clientKey, "--ssh-known-hosts", knownHosts],
@@ -123,6 +133,7 @@ export async function startSshd(options: SshdOptions = {}): Promise<Sshd> {
     ],
     async stop() {
       await server.stop();
+      await account?.tidy();
       await removeScratch(folder);
     },
   };

@@ -1,7 +1,6 @@
-import type { Socket } from "node:net";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import type { Client } from "ssh2";
+import type { Wire } from "./wire.ts";
 
 const COLLECT_BYTES = 3 * 1024 * 1024;
 
@@ -14,16 +13,14 @@ let collect: ((options: { type: "minor" }) => void) | undefined;
  * call, and the buffers are collected while young: left to itself, V8 answers their number with some twenty
  * full collections for each 256 MiB, which take as long as the transfer.
  */
-export function tuneForBulk(client: Client): () => void {
-  // ssh2 has no public way to its socket. package.json pins its version.
-  const socket = (client as unknown as { _sock: Socket })._sock;
+export function tuneForBulk({ ends: { input, output } }: Wire): () => void {
   let collectedAt = 0;
   const gather = (): void => {
-    if (socket.writableCorked) return;
-    socket.cork();
+    if (output.writableCorked) return;
+    output.cork();
     process.nextTick(() => {
-      socket.uncork();
-      const carried = socket.bytesRead + socket.bytesWritten;
+      output.uncork();
+      const carried = input.bytesRead + output.bytesWritten;
       if (carried - collectedAt < COLLECT_BYTES) return;
       collectedAt = carried;
       if (!collect) setFlagsFromString("--expose-gc");
@@ -32,6 +29,6 @@ export function tuneForBulk(client: Client): () => void {
     });
   };
   // What has waited for the channel's window is sent when the server's answer comes.
-  socket.prependListener("data", gather);
+  input.prependListener("data", gather);
   return gather;
 }

@@ -1,16 +1,21 @@
-import { createHash, createHmac } from "node:crypto";
+import { createHash, createHmac, randomBytes } from "node:crypto";
+import { fitsHosts } from "./patterns.ts";
 
 export interface KnownKey {
-  /** Such as `ssh-ed25519`. */
-  type: string;
   key: Buffer;
-  revoked: boolean;
+  /** An `authority` signs certificates for the host, and is not its key. */
+  role: "host" | "revoked" | "authority";
   /** `file:line` */
   source: string;
 }
 
-export type Verdict =
-  { kind: "trusted" } | { kind: "unknown" } | { kind: "changed" | "revoked"; source: string };
+export type Verdict = { kind: "unknown" } | { kind: "trusted" | "changed" | "revoked"; source: string };
+
+const ROLES = new Map<string | undefined, KnownKey["role"]>([
+  [undefined, "host"],
+  ["@revoked", "revoked"],
+  ["@cert-authority", "authority"],
+]);
 
 /** The name under which OpenSSH files a host. */
 export function knownName(host: string, port: number): string {
@@ -21,58 +26,65 @@ export function fingerprint(key: Buffer): string {
   return `SHA256:${createHash("sha256").update(key).digest("base64").replace(/=+$/, "")}`;
 }
 
+/** Such as `ssh-ed25519`. A key starts with it, after four bytes of length. */
+export function typeOf(key: Buffer): string {
+  return key.length < 4 ? "" : key.toString("latin1", 4, 4 + key.readUInt32BE());
+}
+
+/** One RSA key signs under several names. */
+export function keyTypeOf(algorithm: string): string {
+  return algorithm.replace(/^rsa-sha2-(256|512)$/, "ssh-rsa");
+}
+
+/** The key of a line `TYPE BASE64 COMMENT`, as in a `.pub` file. */
+export function parsePublicKey(line: string): Buffer | undefined {
+  const [type = "", base64 = ""] = line.trim().split(/\s+/);
+  const key = Buffer.from(base64, "base64");
+  return type && typeOf(key) === keyTypeOf(type) && isWhole(key) ? key : undefined;
+}
+
+/** A key that was cut short in copying is no key, and so is not a changed one either. */
+function isWhole(key: Buffer): boolean {
+  let at = 0;
+  while (at + 4 <= key.length) at += 4 + key.readUInt32BE(at);
+  return at === key.length || typeOf(key).includes("-cert-");
+}
+
 /** The keys that a known_hosts file lists for `name`. Like OpenSSH, it passes over lines that it cannot read. */
 export function keysFor(name: string, text: string, file: string): KnownKey[] {
   return text.split("\n").flatMap((line, index) => {
-    const fields = line.trim().split(/\s+/);
-    const marker = fields[0]?.startsWith("@") ? fields.shift() : undefined;
-    const [hosts, type, base64] = fields;
-    if (!hosts || !type || !base64 || hosts.startsWith("#")) return [];
-    if ((marker && marker !== "@revoked") || !matches(hosts, name)) return [];
-    const key = Buffer.from(base64, "base64");
-    // A key starts with its own type, after four bytes of length.
-    if (key.toString("latin1", 4, 4 + type.length) !== type) return [];
-    return [{ type, key, revoked: marker !== undefined, source: `${file}:${index + 1}` }];
+    const [, marker, hosts, rest = ""] = /^\s*(?:(@\S+)\s+)?([^#\s]\S*)\s(.*)/s.exec(line) ?? [];
+    const role = ROLES.get(marker);
+    const key = role && hosts && matches(hosts, name) && parsePublicKey(rest);
+    return role && key ? [{ key, role, source: `${file}:${index + 1}` }] : [];
   });
 }
 
 /** `withoutPort` holds the bare host's keys, which OpenSSH also accepts on a port that has none of its own. */
 export function judge(key: Buffer, known: KnownKey[], withoutPort: KnownKey[]): Verdict {
-  const isSame = (entry: KnownKey): boolean => entry.key.equals(key);
-  const revoked = [...known, ...withoutPort].find((entry) => entry.revoked && isSame(entry));
+  const same = (entries: KnownKey[], role: KnownKey["role"]): KnownKey | undefined =>
+    entries.find((entry) => entry.role === role && entry.key.equals(key));
+  const revoked = same([...known, ...withoutPort], "revoked");
   if (revoked) return { kind: "revoked", source: revoked.source };
-  if (known.some(isSame)) return { kind: "trusted" };
-  const other = known.findLast((entry) => !entry.revoked);
-  if (other) return { kind: "changed", source: other.source };
-  return { kind: withoutPort.some(isSame) ? "trusted" : "unknown" };
+  const other = known.findLast(({ role }) => role === "host");
+  const trusted = same(other ? known : withoutPort, "host");
+  if (trusted) return { kind: "trusted", source: trusted.source };
+  return other ? { kind: "changed", source: other.source } : { kind: "unknown" };
+}
+
+/** The line that OpenSSH would add for a host. */
+export function knownLine(name: string, key: Buffer, isHashed: boolean): string {
+  const salt = randomBytes(20);
+  const hosts = isHashed ? `|1|${salt.toString("base64")}|${hash(name, salt)}` : name;
+  return `${hosts} ${typeOf(key)} ${key.toString("base64")}\n`;
 }
 
 function matches(hosts: string, name: string): boolean {
-  if (hosts.startsWith("|1|")) {
-    const [, , salt = "", hash] = hosts.split("|");
-    return createHmac("sha1", Buffer.from(salt, "base64")).update(name).digest("base64") === hash;
-  }
-  const fitting = hosts
-    .toLowerCase()
-    .split(",")
-    .filter((pattern) => fits(pattern.replace(/^!/, ""), name));
-  return fitting.length > 0 && !fitting.some((pattern) => pattern.startsWith("!"));
+  if (!hosts.startsWith("|1|")) return fitsHosts(hosts, name);
+  const [, , salt = "", hashed] = hosts.split("|");
+  return hash(name, Buffer.from(salt, "base64")) === hashed;
 }
 
-/** `*` and `?` patterns. A regular expression would take exponential time over many stars. */
-function fits(pattern: string, name: string): boolean {
-  let at = 0;
-  let star: { pattern: number; name: number } | undefined;
-  for (let index = 0; index < name.length; ) {
-    if (pattern[at] === "*") {
-      star = { pattern: ++at, name: index };
-    } else if (pattern[at] === "?" || pattern[at] === name[index]) {
-      at++;
-      index++;
-    } else if (star) {
-      at = star.pattern;
-      index = ++star.name;
-    } else return false;
-  }
-  return /^\**$/.test(pattern.slice(at));
+function hash(name: string, salt: Buffer): string {
+  return createHmac("sha1", salt).update(name).digest("base64");
 }

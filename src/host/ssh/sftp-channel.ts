@@ -1,7 +1,8 @@
-import type { Client, SFTPWrapper } from "ssh2";
+import type { SFTPWrapper } from "ssh2";
 import { abortable, onAbort } from "../../async/abort.ts";
 import { messageOf, RdpError } from "../../protocol/errors.ts";
 import { tuneForBulk } from "./bulk-traffic.ts";
+import type { Connection } from "./connection.ts";
 
 type Done<T> = (error?: Error | null, result?: T) => void;
 
@@ -20,31 +21,38 @@ export class SftpChannel {
   readonly #inFlight = new Set<(error: unknown) => void>();
   roundTripMs = Number.POSITIVE_INFINITY;
 
-  static async open(client: Client, machine: string, signal: AbortSignal): Promise<SftpChannel> {
+  static async open(connection: Connection, machine: string, signal: AbortSignal): Promise<SftpChannel> {
     const opening = new Promise<SFTPWrapper>((resolve, reject) => {
-      client.sftp((error, sftp) => (error ? reject(error) : resolve(sftp)));
+      connection.client.sftp((error, sftp) => (error ? reject(error) : resolve(sftp)));
     }).catch((error) => {
       if (/Not connected|No response/.test(messageOf(error))) throw lost(machine, messageOf(error));
+      if (/Channel open failure/.test(messageOf(error))) {
+        throw new RdpError(
+          "unsupported",
+          `${machine} has no room for an SFTP channel (MaxSessions).`,
+          "Raise MaxSessions in the host's sshd_config.",
+        );
+      }
       throw new RdpError(
         "unsupported",
         `${machine} has no working SFTP subsystem (${messageOf(error)}).`,
         "Put `Subsystem sftp internal-sftp` in the host's sshd_config.",
       );
     });
-    return new SftpChannel(client, await abortable(opening, signal, (late) => late.end()), machine);
+    return new SftpChannel(connection, await abortable(opening, signal, (late) => late.end()), machine);
   }
 
-  private constructor(client: Client, sftp: SFTPWrapper, machine: string) {
+  private constructor(connection: Connection, sftp: SFTPWrapper, machine: string) {
     this.#sftp = sftp;
     this.#machine = machine;
-    this.#beforeSending = tuneForBulk(client);
+    this.#beforeSending = tuneForBulk(connection.wire);
     const fail = (error: unknown): void => this.close(messageOf(error));
     const hungUp = (): void => this.close("closed by the other side");
-    client.on("error", fail).on("close", hungUp);
+    const stop = onAbort(connection.closed, () => fail(connection.closed.reason));
     sftp.on("error", fail).on("end", hungUp).on("close", hungUp);
     onAbort(this.closed, () => {
       for (const reject of this.#inFlight) reject(this.closed.reason);
-      client.off("error", fail).off("close", hungUp);
+      stop();
       sftp.end();
     });
   }

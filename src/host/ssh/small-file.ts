@@ -1,7 +1,8 @@
 import { constants } from "node:fs";
 import { open } from "node:fs/promises";
+import { systemCode } from "../../protocol/errors.ts";
 
-/** Reads a key or a known_hosts file, without hanging on a FIFO or filling memory from a device. */
+/** Reads one of SSH's files, without hanging on a FIFO or filling memory from a device. */
 export async function readSmallFile(path: string, maxBytes: number): Promise<string> {
   const file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
   try {
@@ -12,4 +13,8 @@ export async function readSmallFile(path: string, maxBytes: number): Promise<str
   } finally {
     await file.close();
   }
+}
+
+export function isAbsent(error: unknown): boolean {
+  return systemCode(error) === "ENOENT" || systemCode(error) === "ENOTDIR";
 }

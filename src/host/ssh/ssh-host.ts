@@ -1,30 +1,24 @@
 import type { Duplex } from "node:stream";
-import { promisify } from "node:util";
 import type { Client, ClientChannel } from "ssh2";
-import { abortable, onAbort } from "../../async/abort.ts";
+import { abortable, bounded, onAbort } from "../../async/abort.ts";
+import { Queue } from "../../async/queue.ts";
 import { messageOf, RdpError } from "../../protocol/errors.ts";
 import type { FileSystem } from "../file-system.ts";
 import type { Host, Traffic, X11Forwarding } from "../host.ts";
 import { Shell } from "../shell.ts";
 import { widenWindow } from "./channel-window.ts";
+import type { Connection } from "./connection.ts";
 import { FileProbe } from "./file-probe.ts";
-import { loadHostTrust, type TrustOptions } from "./host-trust.ts";
-import { loadIdentities } from "./identity.ts";
-import { type Account, type Login, logIn } from "./login.ts";
+import type { Attendant } from "./keyring.ts";
+import { logIn, type Way } from "./login.ts";
 import { SftpChannel } from "./sftp-channel.ts";
 import { SftpFiles } from "./sftp-files.ts";
-
-export interface SshOptions extends TrustOptions {
-  user: string;
-  keyFile?: string;
-  /** Where the default keys are looked for. */
-  home: string;
-}
 
 type ChannelCallback = (error: Error | undefined, channel: ClientChannel) => void;
 
 /** Below this round trip, sshd takes longer to compress a screen than the link takes to carry it. */
 const SLOW_LINK_MS = 5;
+const FURTHER_LOGIN_MS = 10_000;
 /** The only command line that is ever sent. Every login shell reads it alike. */
 const START_SHELL = "exec /bin/sh";
 
@@ -32,91 +26,79 @@ export class SshHost implements Host {
   readonly name: string;
   readonly #closing = new AbortController();
   readonly closed = this.#closing.signal;
-  readonly #account: Account;
-  readonly #clients: Record<Traffic, Promise<Client>>;
+  readonly #way: Way;
+  readonly #first: Connection;
+  readonly #pixels: Promise<Connection>;
+  /** For the shells that the server's MaxSessions leaves no room for. */
+  readonly #spares: Connection[] = [];
+  readonly #sparing = new Queue();
 
-  static async connect(options: SshOptions, signal: AbortSignal): Promise<SshHost> {
-    const identities = await loadIdentities(options.keyFile, options.home);
-    const account = { ...options, identities, trust: await loadHostTrust(options) };
-    return new SshHost(account, await logIn(account, false, signal));
+  static async connect(way: Way, attendant: Attendant | undefined, signal: AbortSignal): Promise<SshHost> {
+    return new SshHost(way, await logIn(way, { attendant }, signal));
   }
 
-  private constructor(account: Account, { client, roundTripMs }: Login) {
-    this.name = `${account.user}@${account.host}:${account.port}`;
-    this.#account = account;
-    const messages = Promise.resolve(this.#adopt(client));
+  private constructor(way: Way, first: Connection) {
+    this.name = way.hops.at(-1)?.name ?? "";
+    this.#way = way;
+    this.#first = this.#adopt(first);
     // Compression is agreed before the link can be timed, so it takes a second connection. That also
     // keeps input from queueing behind pixels. A server that allows no second one is only slower.
-    const pixels =
-      roundTripMs < SLOW_LINK_MS
-        ? messages
-        : logIn(account, true, this.closed).then(
-            (login) => this.#adopt(login.client),
-            () => client,
-          );
-    this.#clients = { messages, pixels };
+    this.#pixels =
+      first.roundTripMs < SLOW_LINK_MS
+        ? Promise.resolve(first)
+        : this.#logInAgain(true, this.closed).then((second) => (second ? this.#adopt(second) : first));
   }
 
   async openShell(signal: AbortSignal, x11?: X11Forwarding): Promise<Shell> {
-    const client = await abortable(this.#clients[x11 ? "pixels" : "messages"], signal);
-    if (x11) forwardX11(client, x11);
-    const options = x11 ? { x11: { cookie: x11.cookie.toString("hex") } } : {};
-    const channel = await this.#open(
-      (done) => client.exec(START_SHELL, options, done),
-      (error) =>
-        error.message.includes("X11")
-          ? new RdpError(
-              "display_unavailable",
-              `${this.name} refuses X11 forwarding (X11Forwarding).`,
-              "The host needs `X11Forwarding yes` in sshd_config and the xauth program, or else Xvfb.",
-            )
-          : new RdpError(
-              "unsupported",
-              `${this.name} refuses to start a shell: ${error.message}.`,
-              "Check MaxSessions and ForceCommand in the host's sshd_config.",
-            ),
-      signal,
+    const connection = x11 ? await abortable(this.#pixels, signal) : this.#first;
+    const channel =
+      (await this.#exec(connection, x11, signal)) ??
+      (await this.#sparing.run(() => this.#execOnSpare(x11, signal), signal));
+    if (channel) return new Shell(channel, this);
+    throw new RdpError(
+      "unsupported",
+      `${this.name} has no room for another shell (MaxSessions), and a further login made none.`,
+      "Raise MaxSessions in the host's sshd_config.",
     );
-    return new Shell(channel, this);
   }
 
   async openSocket(path: string, traffic: Traffic, signal: AbortSignal): Promise<Duplex> {
-    const client = await abortable(this.#clients[traffic], signal);
-    const channel = await this.#open(
-      (done) => client.openssh_forwardOutStreamLocal(path, done),
+    const { client } = traffic === "pixels" ? await abortable(this.#pixels, signal) : this.#first;
+    const channel = await this.#open((done) => client.openssh_forwardOutStreamLocal(path, done), signal);
+    if (channel instanceof Error) {
       // sshd gives the same answer for a dead socket as for forwarding that is turned off.
-      () =>
-        new RdpError(
-          "unreachable",
-          `${this.name} did not connect to the socket ${path}: nothing listens there, or sshd forbids it ` +
-            "(AllowStreamLocalForwarding, AllowTcpForwarding or DisableForwarding).",
-          "Allow forwarding in the host's sshd_config and in the key's line of authorized_keys.",
-        ),
-      signal,
-    );
+      throw new RdpError(
+        "unreachable",
+        `${this.name} did not connect to the socket ${path}: nothing listens there, or sshd forbids it ` +
+          "(AllowStreamLocalForwarding, AllowTcpForwarding or DisableForwarding).",
+        "Allow forwarding in the host's sshd_config and in the key's line of authorized_keys.",
+      );
+    }
     if (traffic === "pixels") widenWindow(channel);
     return channel;
   }
 
   async openFiles(signal: AbortSignal): Promise<FileSystem> {
     // On a connection of their own, files never queue in front of input. A server may allow no more, though.
-    const own = await logIn(this.#account, false, signal).catch((error) => {
-      if (signal.aborted || this.closed.aborted) throw error;
-      return undefined;
-    });
-    const client = own?.client ?? (await this.#clients.messages);
-    const channel = await SftpChannel.open(client, this.name, signal).catch((error) => {
-      own?.client.destroy();
+    const own = await this.#logInAgain(false, signal);
+    signal.throwIfAborted();
+    const connection = own ?? this.#first;
+    const channel = await SftpChannel.open(connection, this.name, signal).catch((error) => {
+      own?.close();
       throw error;
     });
     const probe = new FileProbe(async () => {
-      const machine = { name: this.name, closed: channel.closed };
-      return new Shell(
-        await promisify<string, ClientChannel>(client.exec.bind(client))(START_SHELL),
-        machine,
+      const shell = await new Promise<ClientChannel | undefined>((resolve) =>
+        connection.client.exec(START_SHELL, (_error, opened) => resolve(opened)),
       );
+      return shell
+        ? new Shell(shell, { name: this.name, closed: channel.closed })
+        : this.openShell(channel.closed);
     });
-    onAbort(channel.closed, () => (own ? own.client.destroy() : probe.close()));
+    onAbort(channel.closed, () => {
+      probe.close();
+      own?.close();
+    });
     return new SftpFiles(this.name, channel, probe);
   }
 
@@ -124,36 +106,91 @@ export class SshHost implements Host {
     this.#closing.abort(new RdpError("disconnected", `The link to ${this.name} was closed.`, "Try again."));
   }
 
+  /** Resolves to nothing if that would trouble a person, or if it fails. */
+  async #logInAgain(compress: boolean, signal: AbortSignal): Promise<Connection | undefined> {
+    const habits = this.#way.hops.map(({ name }) => this.#way.keyring.habits(name));
+    if (habits.some(({ needsConsent }) => needsConsent)) return undefined;
+    const options = { isFurther: true, compress, address: this.#first.wire.address };
+    return bounded(FURTHER_LOGIN_MS, signal, (inTime) => logIn(this.#way, options, inTime)).catch(
+      () => undefined,
+    );
+  }
+
   /** Ties a connection's life to the host's, both ways. */
-  #adopt(client: Client): Client {
-    const lost = (cause: string): void =>
+  #adopt(connection: Connection): Connection {
+    onAbort(connection.closed, () =>
       this.#closing.abort(
         new RdpError(
           "disconnected",
-          `The link to ${this.name} was lost (${cause}).`,
+          `The link to ${this.name} was lost (${messageOf(connection.closed.reason)}).`,
           "Run `rdp-cli status` to see whether the session is still there.",
         ),
-      );
-    client.on("error", (error) => lost(messageOf(error))).on("close", () => lost("closed by the other side"));
-    onAbort(this.closed, () => client.destroy());
-    return client;
+      ),
+    );
+    onAbort(this.closed, () => connection.close());
+    return connection;
   }
 
-  #open(
-    request: (done: ChannelCallback) => void,
-    refused: (error: Error) => RdpError,
+  /** Resolves to nothing if the connection has no room for it. */
+  async #exec(
+    { client }: Connection,
+    x11: X11Forwarding | undefined,
     signal: AbortSignal,
-  ): Promise<ClientChannel> {
-    const opened = new Promise<ClientChannel>((resolve, reject) => {
+  ): Promise<ClientChannel | undefined> {
+    const options = x11 ? { x11: { cookie: x11.cookie.toString("hex") } } : {};
+    const channel = await this.#open((done) => client.exec(START_SHELL, options, done), signal);
+    if (!(channel instanceof Error)) {
+      if (x11) forwardX11(client, x11);
+      return channel;
+    }
+    if (channel.message.includes("Channel open failure")) return undefined;
+    throw channel.message.includes("X11")
+      ? new RdpError(
+          "display_unavailable",
+          `${this.name} refuses X11 forwarding (X11Forwarding).`,
+          "The host needs `X11Forwarding yes` in sshd_config and the xauth program, or else Xvfb.",
+        )
+      : new RdpError(
+          "unsupported",
+          `${this.name} refuses to start a shell: ${channel.message}.`,
+          "Check that the account may run commands there.",
+        );
+  }
+
+  async #execOnSpare(
+    x11: X11Forwarding | undefined,
+    signal: AbortSignal,
+  ): Promise<ClientChannel | undefined> {
+    for (const spare of this.#spares) {
+      const channel = await this.#exec(spare, x11, signal);
+      if (channel) return channel;
+    }
+    const spare = await this.#logInAgain(false, signal);
+    if (!spare) return void signal.throwIfAborted();
+    let channel: ClientChannel | undefined;
+    try {
+      channel = await this.#exec(spare, x11, signal);
+      return channel;
+    } finally {
+      if (channel) this.#spares.push(this.#adopt(spare));
+      else spare.close();
+    }
+  }
+
+  /** Resolves to the server's refusal, if it refuses. */
+  async #open(request: (done: ChannelCallback) => void, signal: AbortSignal): Promise<ClientChannel | Error> {
+    const opened = new Promise<ClientChannel | Error>((resolve) => {
       this.closed.throwIfAborted();
-      request((error, channel) => (error ? reject(this.closed.reason ?? refused(error)) : resolve(channel)));
+      request((error, channel) => resolve(error ?? channel));
     });
-    return abortable(opened, signal, (late) => late.destroy());
+    const channel = await abortable(opened, signal, (late) => late instanceof Error || late.destroy());
+    this.closed.throwIfAborted();
+    return channel;
   }
 }
 
 function forwardX11(client: Client, forwarding: X11Forwarding): void {
-  client.on("x11", (_origin, accept) => {
+  client.removeAllListeners("x11").on("x11", (_origin, accept) => {
     const channel = accept();
     forwarding.connect().then(
       (socket) => {

@@ -1,0 +1,27 @@
+/** Every keyword that a release or a common build of OpenSSH takes. Any other is a slip, which may hide a host. */
+export const KEYWORDS = new Set(
+  `addkeystoagent addressfamily afstokenpassing applemultipath batchmode bindaddress bindinterface
+  canonicaldomains canonicalizefallbacklocal canonicalizehostname canonicalizemaxdots
+  canonicalizepermittedcnames casignaturealgorithms certificatefile challengeresponseauthentication
+  channeltimeout checkhostip cipher ciphers clearallforwardings compression compressionlevel
+  connectionattempts connecttimeout controlmaster controlpath controlpersist dsaauthentication dynamicforward
+  enableescapecommandline enablesshkeysign escapechar exitonforwardfailure fallbacktorsh fingerprinthash
+  forkafterauthentication forwardagent forwardx11 forwardx11timeout forwardx11trusted gatewayports
+  globalknownhostsfile globalknownhostsfile2 gssapiauthentication gssapiclientidentity
+  gssapidelegatecredentials gssapikexalgorithms gssapikeyexchange gssapirenewalforcesrekey
+  gssapiserveridentity gssapitrustdns hashknownhosts hostbasedacceptedalgorithms hostbasedauthentication
+  hostbasedkeytypes hostkeyalgorithms hostkeyalias hostname identitiesonly identityagent identityfile
+  identityfile2 ignoreunknown ipqos kbdinteractiveauthentication kbdinteractivedevices keepalive
+  kerberosauthentication kerberostgtpassing kexalgorithms knownhostscommand localcommand localforward loglevel
+  logverbose macs nohostauthenticationforlocalhost nohostauthenticationforproxycommand
+  numberofpasswordprompts obscurekeystroketiming passwordauthentication permitlocalcommand permitremoteopen
+  pkcs11provider port preferredauthentications protocol protocolkeepalives proxycommand proxyjump
+  proxyusefdpass pubkeyacceptedalgorithms pubkeyacceptedkeytypes pubkeyauthentication refuseconnection
+  rekeylimit remotecommand remoteforward requesttty requiredrsasize revokedhostkeys rhostsauthentication
+  rhostsrsaauthentication rsaauthentication rsaminsize securitykeyprovider sendenv serveralivecountmax
+  serveraliveinterval sessiontype setenv setuptimeout skeyauthentication smartcarddevice stdinnull
+  streamlocalbindmask streamlocalbindunlink stricthostkeychecking syslogfacility tag tcpkeepalive
+  tisauthentication tunnel tunneldevice updatehostkeys useblacklistedkeys usekeychain useprivilegedport user
+  userknownhostsfile userknownhostsfile2 useroaming usersh verifyhostkeydns versionaddendum visualhostkey
+  warnweakcrypto xauthlocation`.split(/\s+/),
+);

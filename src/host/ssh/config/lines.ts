@@ -1,0 +1,101 @@
+import { readdir, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { messageOf, RdpError } from "../../../protocol/errors.ts";
+import { fits } from "../patterns.ts";
+import { isAbsent, readSmallFile } from "../small-file.ts";
+
+/** One line of an ssh_config file. */
+export interface Line {
+  /** In lower case. */
+  keyword: string;
+  words: string[];
+  /** All that follows the keyword, as it was written, for a shell to read. */
+  rest: string;
+  /** `file:line` */
+  source: string;
+}
+
+const MAX_CONFIG_BYTES = 16 * 1024 * 1024;
+
+export function badLine({ source }: Pick<Line, "source">, problem: string): RdpError {
+  return new RdpError("usage", `${source}: ${problem}.`, "Correct that, or pass --ssh-config none.");
+}
+
+export function unsupportedLine({ source }: Line, what: string, instead: string): RdpError {
+  return new RdpError(
+    "unsupported",
+    `${source}: rdp-cli does not support ${what}.`,
+    `${instead}, or name another file with --ssh-config.`,
+  );
+}
+
+/** A file that the user has not `named` may be absent, but must not be open to others: it can run commands. */
+export async function readLines(path: string, isNamed: boolean): Promise<Line[]> {
+  let text: string;
+  try {
+    const stats = await stat(path);
+    if (!isNamed && !stats.isFile()) return [];
+    if (!isNamed && (stats.mode & 0o002 || ![0, process.getuid?.()].includes(stats.uid)))
+      throw new Error("another account owns it or can write to it");
+    text = await readSmallFile(path, MAX_CONFIG_BYTES);
+  } catch (error) {
+    if (!isNamed && isAbsent(error)) return [];
+    throw badLine({ source: `Cannot use the SSH configuration ${path}` }, messageOf(error));
+  }
+  return text.split("\n").flatMap((line, index) => {
+    const [, keyword = "", rest = ""] = /^([^\s=]*)\s*=?\s*(.*)$/s.exec(line.trim()) ?? [];
+    if (!keyword || keyword.startsWith("#")) return [];
+    const source = `${path}:${index + 1}`;
+    const words = split(rest);
+    if (!words) throw badLine({ source }, "a quote is not closed");
+    if (words.length === 0) throw badLine({ source }, "a value must follow the keyword");
+    return [{ keyword: keyword.toLowerCase(), words, rest, source }];
+  });
+}
+
+function split(text: string): string[] | undefined {
+  const words: string[] = [];
+  let word: string | undefined;
+  let quote = "";
+  for (let at = 0; at < text.length; at++) {
+    const character = text.charAt(at);
+    if (!quote && (character === " " || character === "\t")) {
+      if (word !== undefined) words.push(word);
+      word = undefined;
+      continue;
+    }
+    if (word === undefined && character === "#") break;
+    word ??= "";
+    if (character === "\\" && (quote ? /['"\\]/ : /['"\\ ]/).test(text.charAt(at + 1))) word += text[++at];
+    else if (character === quote) quote = "";
+    else if (!quote && (character === '"' || character === "'")) quote = character;
+    else word += character;
+  }
+  if (word !== undefined) words.push(word);
+  return quote ? undefined : words;
+}
+
+/** The paths that an absolute pattern of `Include` stands for, in order. */
+export async function glob(pattern: string): Promise<string[]> {
+  let paths = ["/"];
+  for (const part of pattern.split("/")) {
+    const below = async (folder: string): Promise<string[]> => {
+      const names = /[*?[]/.test(part)
+        ? (await readdir(folder).catch(() => [])).filter((name) => fitsName(part, name)).sort()
+        : [part];
+      return names.map((name) => join(folder, name));
+    };
+    paths = (await Promise.all(paths.map(below))).flat();
+  }
+  return paths;
+}
+
+function fitsName(pattern: string, name: string): boolean {
+  if (name.startsWith(".") && !pattern.startsWith(".")) return false;
+  if (!/\[.+\]/.test(pattern)) return fits(pattern, name);
+  const expression = pattern.replaceAll(/\[(!?)([^\]\\]+)\]|\W/g, (sign, not, set) => {
+    if (set) return `[${not && "^"}${set}]`;
+    return sign === "*" ? ".*" : sign === "?" ? "." : `\\${sign}`;
+  });
+  return new RegExp(`^${expression}$`).test(name);
+}
