@@ -11,6 +11,7 @@ import { defineCommand } from "./define.ts";
 import { hostPath, localPath, word } from "./fields.ts";
 import { forbid, missing } from "./flag-rules.ts";
 import { attendantOf, destinationOf, hostFlags, passwordFlag } from "./host-flags.ts";
+import { profileFlag, withProfile } from "./saved-profiles.ts";
 import { describeSession, sessionStatus } from "./sessions.ts";
 
 const MIN_SIDE = 100;
@@ -41,11 +42,12 @@ const desktopFlags = {
     .describe("Its cookie file on the host (default: $XAUTHORITY or ~/.Xauthority)"),
 };
 
-const input = z.object({
+export const connectFlags = z.strictObject({
+  ...profileFlag,
   protocol: z
     .enum(["x11", "vnc", "rdp"])
-    .default("x11")
-    .meta({ placeholder: "x11", description: "How to reach the screen" }),
+    .optional()
+    .meta({ placeholder: "x11", description: "How to reach the screen (default: x11)" }),
   mode: z
     .enum(["application", "desktop"])
     .optional()
@@ -67,11 +69,11 @@ const input = z.object({
     operator: true,
     description: "A local file or folder to put in the file root first; may be repeated",
   }),
-  allow_exec: z.boolean().default(false).describe("Let `linux apps start` run other programs on the host"),
+  allow_exec: z.boolean().optional().describe("Let `linux apps start` run other programs on the host"),
   overwrite: z.boolean().optional().describe("Let --upload replace what is there"),
 });
 
-type Flags = z.output<typeof input>;
+type Flags = z.output<typeof connectFlags>;
 
 export const connect = defineCommand({
   name: "connect",
@@ -80,10 +82,11 @@ export const connect = defineCommand({
   effect: "admin",
   toolGroup: "sessions",
   safeFlags: ["profile"],
-  input,
+  input: connectFlags,
   output: sessionStatus,
-  async run({ call }, flags) {
-    if (flags.protocol !== "x11") {
+  async run({ call }, given) {
+    const flags = await withProfile(connectFlags, given, call.caller);
+    if (flags.protocol && flags.protocol !== "x11") {
       throw new RdpError(
         "unsupported",
         `This build has no --protocol ${flags.protocol}.`,
@@ -92,7 +95,7 @@ export const connect = defineCommand({
     }
     const route = new Route(destinationOf(flags, call.caller), await attendantOf(call, flags));
     const session = await call.broker.sessions.open(route, (id) => start(id, route, flags, call));
-    session.allowsExec = flags.allow_exec;
+    session.allowsExec = flags.allow_exec ?? false;
     return describeSession(session);
   },
 });

@@ -7,6 +7,7 @@ import type { Command } from "./define.ts";
 import { filesList, filesMkdir, filesMove, filesRemove, filesStat } from "./files.ts";
 import { key, linuxText, type } from "./keyboard.ts";
 import { click, drag, mouseDown, mouseUp, move, scroll } from "./pointer.ts";
+import { profileList, profileRemove, profileSave } from "./profiles.ts";
 import { screenshot } from "./screenshot.ts";
 import { disconnect, reconnect, sessions, status } from "./sessions.ts";
 
@@ -59,6 +60,9 @@ export const COMMANDS: Command[] = [
   watch,
   handoff,
   viewerRevoke,
+  profileSave,
+  profileList,
+  profileRemove,
   brokerStatus,
   brokerStop,
 ];
