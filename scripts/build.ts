@@ -1,18 +1,24 @@
-// Builds dist/broker.js, with the viewer's page in it, and dist/cli.cjs, and writes docs/reference.md from the command table.
+// Builds dist/: the broker with the viewer's page in it, and from the command table the CLI, the MCP server,
+// the SDK and the completions. It also writes docs/reference.md.
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmod, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { type BuildOptions, build } from "esbuild";
 import type { Manifest } from "../src/protocol/manifest.ts";
-import type { Described } from "./build/describe.ts";
+import { renderCompletions } from "./build/completions.ts";
+import { renderHelpJson } from "./build/help-json.ts";
+import { licencesOf } from "./build/licences.ts";
+import { OWN_COMMANDS } from "./build/own-commands.ts";
 import { bundlePage } from "./build/page.ts";
 import { renderReference } from "./build/reference.ts";
+import { renderSdkCommands } from "./build/sdk-commands.ts";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const { version } = JSON.parse(await readFile("package.json", "utf8"));
 
 async function bundle(entry: string, options: BuildOptions): Promise<string> {
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     entryPoints: [entry],
     bundle: true,
     platform: "node",
@@ -20,8 +26,9 @@ async function bundle(entry: string, options: BuildOptions): Promise<string> {
     loader: { ".sh": "text" },
     ...options,
     write: false,
+    metafile: true,
   });
-  return outputFiles[0]?.text ?? "";
+  return (outputFiles[0]?.text ?? "") + (await licencesOf(Object.keys(metafile.inputs)));
 }
 
 /** A command that starts meanwhile finds the old file or the new one, never half of one. */
@@ -32,12 +39,12 @@ async function replace(path: string, text: string, mode = 0o644): Promise<void> 
   await rename(draft, path);
 }
 
-async function describeCommands(): Promise<Described[]> {
+async function describeCommands(): Promise<typeof import("./build/describe.ts")> {
   // The table imports a shell script, which only a bundle can do.
   const path = `dist/describe-${process.pid}.js`;
   await writeFile(path, await bundle("scripts/build/describe.ts", { format: "esm", packages: "external" }));
   try {
-    return (await import(pathToFileURL(path).href)).described;
+    return await import(pathToFileURL(path).href);
   } finally {
     await rm(path);
   }
@@ -57,23 +64,47 @@ const id = createHash("sha256")
   .update(await bundleBroker(""))
   .digest("hex")
   .slice(0, 16);
-const commands = await describeCommands();
+const { described, eventSchema } = await describeCommands();
+const commands = [...described, ...OWN_COMMANDS.map((command) => ({ ...command, fields: [] }))];
 const manifest: Manifest = {
   version,
   build: id,
-  commands: commands.map(({ fields: _, ...summary }) => summary),
+  commands: [
+    ...described.map(({ name, summary, example, effect, flags }) => ({
+      name,
+      summary,
+      example,
+      effect,
+      flags,
+    })),
+    ...OWN_COMMANDS,
+  ],
 };
 
 // The CLI starts once for every step that an agent takes. One minified CommonJS file starts soonest.
-const commanderLicence = await readFile("node_modules/commander/LICENSE", "utf8");
 const cli = await bundle("src/cli/main.ts", {
   format: "cjs",
   minify: true,
   define: { MANIFEST_JSON: JSON.stringify(JSON.stringify(manifest)) },
   banner: { js: "#!/usr/bin/env node" },
-  footer: { js: `/* This file includes commander.\n\n${commanderLicence}*/` },
 });
+// With its library inside it, the server starts sooner and the package installs less.
+const table = { version, commands: described.map(({ flags: _, fields: __, ...schemas }) => schemas) };
+const mcp = await bundle("src/mcp/main.ts", {
+  format: "esm",
+  minify: true,
+  define: { TABLE_JSON: JSON.stringify(JSON.stringify(table)) },
+});
+await replace("src/sdk/commands.generated.ts", renderSdkCommands(described, eventSchema));
+await rm("dist/types", { recursive: true, force: true });
+execFileSync("node_modules/.bin/tsc", ["-p", "scripts/build/tsconfig.sdk.json"], { stdio: "inherit" });
 
 await replace("dist/broker.js", await bundleBroker(id));
+await replace("dist/build-id", id);
 await replace("dist/cli.cjs", cli, 0o755);
+await replace("dist/mcp.js", mcp);
+await replace("dist/sdk.js", await bundle("src/sdk/index.ts", { format: "esm" }));
+await replace("dist/help.json", renderHelpJson(commands));
+for (const [shell, script] of Object.entries(renderCompletions(commands)))
+  await replace(`dist/completion.${shell}`, script);
 await replace("docs/reference.md", renderReference(commands));

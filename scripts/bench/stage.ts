@@ -60,7 +60,7 @@ export class Stage {
     const client = await BrokerClient.connect({
       build: "bench",
       brokerScript: join(dirname(CLI_PATH), "broker.js"),
-      runtimeFolder: this.cli.runtimeDir,
+      env: this.cli.env,
     });
     this.own({ stop: () => client.close() });
     return async (command, args) => {

@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { whyBarred } from "../../src/commands/agent-limits.ts";
 import type { Command } from "../../src/commands/define.ts";
+import { sessionEvent } from "../../src/commands/events.ts";
 import { COMMANDS } from "../../src/commands/table.ts";
-import type { CommandSummary, Flag } from "../../src/protocol/manifest.ts";
-
-type Schema = z.core.JSONSchema.JSONSchema;
+import type { Flag } from "../../src/protocol/manifest.ts";
+import { type CommandSchemas, mapSchema, type Schema } from "../../src/protocol/schemas.ts";
 
 export interface Field {
   name: string;
@@ -11,7 +12,7 @@ export interface Field {
   description: string;
 }
 
-export interface Described extends CommandSummary {
+export interface Described extends CommandSchemas {
   fields: Field[];
 }
 
@@ -22,19 +23,41 @@ export const described: Described[] = COMMANDS.map((command) => ({
   example: command.example,
   effect: command.effect,
   flags: flagsOf(command),
-  fields: Object.entries(propertiesOf(z.toJSONSchema(command.output))).map(([name, schema]) => ({
+  input: schemaOf(command.input, "input"),
+  output: schemaOf(command.output, "output"),
+  toolGroup: command.toolGroup,
+  readOnly: command.harm ? command.harm === "changes_nothing" : command.effect === "observe",
+  destructive: !command.harm && command.effect !== "observe",
+  barred: Object.fromEntries(
+    Object.keys(command.input.shape).flatMap((flag) => {
+      const reason = whyBarred(command, flag);
+      return reason ? [[flag, reason]] : [];
+    }),
+  ),
+  fields: Object.entries(propertiesOf(schemaOf(command.output, "output"))).map(([name, schema]) => ({
     name,
     type: typeOf(schema),
     description: schema.description ?? "",
   })),
 }));
 
+export const eventSchema: Schema = schemaOf(sessionEvent, "output");
+
+function schemaOf(type: z.ZodType, io: "input" | "output"): Schema {
+  return mapSchema(z.toJSONSchema(type, { io }) as Schema, (part) => {
+    // A list that calls itself an object, as `until` does, takes one item too.
+    const { type, items, minItems, maxItems, ...rest } = part;
+    if (type !== "object" || !items) return part;
+    return { ...rest, anyOf: [items, { type: "array", items, minItems, maxItems }] };
+  });
+}
+
 function propertiesOf(schema: Schema): Record<string, Schema> {
-  return (schema.properties ?? {}) as Record<string, Schema>;
+  return schema.properties ?? {};
 }
 
 function flagsOf({ input }: Command): Flag[] {
-  const whole = z.toJSONSchema(input, { io: "input" });
+  const whole = schemaOf(input, "input");
   return Object.entries(propertiesOf(whole))
     .filter(([, schema]) => schema.cli !== false)
     .map(([name, schema]) => {
@@ -59,7 +82,7 @@ function flagsOf({ input }: Command): Flag[] {
 }
 
 function typeOf(schema: Schema): string {
-  if (schema.anyOf) return (schema.anyOf as Schema[]).map(typeOf).join(" or ");
+  if (schema.anyOf) return schema.anyOf.map(typeOf).join(" or ");
   const values = schema.enum ?? (schema.const === undefined ? undefined : [schema.const]);
   if (values) return values.map((value) => `\`${value}\``).join(", ");
   if (schema.type === "object") return `{ ${Object.keys(propertiesOf(schema)).join(", ")} }`;

@@ -1,17 +1,17 @@
-import { type Flag, flagName } from "../../src/protocol/manifest.ts";
+import { type CommandSummary, type Flag, flagName } from "../../src/protocol/manifest.ts";
 import type { Described, Field } from "./describe.ts";
 
 const INTRODUCTION = `# Command reference
 
 <!-- \`npm run build\` writes this page from the command table in src/commands. -->
 
-Every command also takes \`--timeout-ms\`: 30000 by default, and none for \`handoff\` and \`--wait\`.
+Every command that reaches the broker also takes \`--timeout-ms\`: 30000 by default, and none for \`handoff\`, \`events\` and \`--wait\`.
 [Replies and errors](replies.md) explains the envelope around the fields below.
 `;
 
 const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
 
-export function renderReference(commands: Described[]): string {
+export function renderReference(commands: (CommandSummary & Pick<Described, "fields">)[]): string {
   const inputs = commands.filter(({ effect }) => effect === "input");
   const inEvery = <T>(lists: T[][]): T[] =>
     (lists[0] ?? []).filter((item) => lists.every((list) => list.some((other) => same(item, other))));

@@ -1,9 +1,11 @@
+import { readFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { BrokerClient } from "../protocol/client.ts";
 import { exitStatus, RdpError, type Reply } from "../protocol/errors.ts";
 import { type CommandSummary, type Manifest, toolName } from "../protocol/manifest.ts";
 import type { Arguments } from "../protocol/messages.ts";
-import { finish, format } from "./output.ts";
+import { schemasOf } from "./help-json.ts";
+import { finish, format, printLine } from "./output.ts";
 import { findCommand, parse } from "./parse.ts";
 import { ProgressBar } from "./progress-bar.ts";
 import { hasTerminal, prompt } from "./prompt.ts";
@@ -11,8 +13,6 @@ import { readStdin } from "./stdin.ts";
 
 /** Filled in by the build. */
 declare const MANIFEST_JSON: string;
-
-const GREETING_MS = 20_000;
 
 const manifest: Manifest = JSON.parse(MANIFEST_JSON);
 const argv = process.argv.slice(2);
@@ -25,33 +25,27 @@ async function main(): Promise<void> {
     const built = { embedded_ssh: true, x11_desktop: true, x11_application: true, vnc: false, rdp: false };
     return print({ ok: true, data: { version: manifest.version, ...built } });
   }
+  if (invocation.kind === "schemas") return print({ ok: true, data: schemasOf(invocation.words) });
   const { command, args, fromStdin } = invocation;
+  if (command.prints) return finish(readFileSync(join(__dirname, command.prints), "utf8"), 0);
   // A terminal would show a password that is read like other input, so there the login asks for it.
   if (fromStdin && !(fromStdin === "password" && hasTerminal())) args[fromStdin] = await readStdin();
   if (command.flags.some(({ name }) => name === "session")) {
     args.session ??= process.env.RDPCLI_SESSION || undefined;
   }
+  if (command.name === "mcp stdio") return (await import(join(__dirname, "mcp.js"))).serve(args);
   print(await call(command, args));
 }
 
 async function call(command: CommandSummary, args: Arguments): Promise<Reply> {
-  const hung = (): void =>
-    fail(
-      new RdpError(
-        "timeout",
-        "The broker does not answer.",
-        "Try again; if it stays silent, end its process.",
-      ),
-    );
-  const timer = setTimeout(hung, GREETING_MS);
   const brokerScript = join(__dirname, "broker.js");
   const client = await BrokerClient.connect({ build: manifest.build, brokerScript });
-  clearTimeout(timer);
   requested = true;
   const bar = new ProgressBar();
   const answer = client.call(toolName(command.name), args, {
     onProgress: (progress) => bar.show(progress),
     onPrompt: prompt,
+    onEvent: printLine,
   });
   return (await answer.finally(() => bar.erase())).reply;
 }
@@ -62,7 +56,13 @@ function print(reply: Reply): void {
 
 function fail(cause: unknown): void {
   const error = RdpError.from(cause);
-  const isInput = findCommand(argv, manifest)?.effect === "input";
+  const command = findCommand(argv, manifest);
+  if (command?.name === "mcp stdio") {
+    // Standard output is the protocol's, and a host shows its user the other one.
+    writeSync(2, `rdp-cli: ${error.message} ${error.hint}\n`);
+    process.exit(exitStatus(error.toReply()));
+  }
+  const isInput = command?.effect === "input";
   print((isInput ? error.with({ dispatched: requested && "unknown" }) : error).toReply());
 }
 

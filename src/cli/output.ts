@@ -1,8 +1,18 @@
 import { fstatSync, writeSync } from "node:fs";
 import { type Reply, systemCode } from "../protocol/errors.ts";
 
+let isStreaming = false;
+
+/** Prints one of many lines, and ends the program once nobody reads them. */
+export function printLine(data: object): void {
+  if (!isStreaming) process.stdout.on("error", () => process.exit(0));
+  isStreaming = true;
+  process.stdout.write(`${JSON.stringify(data)}\n`);
+}
+
 /** Prints and exits. Setting up `process.stdout` takes longer than most calls, so it is the slow path. */
 export function finish(text: string, status: number): void {
+  if (isStreaming) return void process.stdout.write(text, () => process.exit(status));
   const bytes = Buffer.from(text);
   let written = 0;
   try {

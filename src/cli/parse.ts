@@ -2,10 +2,13 @@ import { Command, CommanderError, Option } from "commander";
 import { messageOf, RdpError } from "../protocol/errors.ts";
 import { type CommandSummary, type Flag, flagName, type Manifest } from "../protocol/manifest.ts";
 import type { Arguments } from "../protocol/messages.ts";
+import { suggestCommand } from "./suggest.ts";
 
 export type Invocation =
   | { kind: "help"; text: string }
   | { kind: "version" }
+  /** Of the commands that begin with `words`. */
+  | { kind: "schemas"; words: string[] }
   /** `fromStdin` names the argument that standard input is to fill. */
   | { kind: "call"; command: CommandSummary; args: Arguments; fromStdin?: string };
 
@@ -13,12 +16,17 @@ const OVERVIEW = `
 Each command prints one JSON object. Exit status: 0 done, 1 failed, 2 wrong usage,
 3 refused by a guard with nothing sent. Add --help to a command for its flags.
 
-The loop: connect once; then take a screenshot, act citing its observation, and look again.`;
+The loop: connect once; then take a screenshot, act citing its observation, and look again.
+\`rdp-cli skill\` teaches it in one page.`;
 
 /** Turns argv into arguments of the right types. Whether their values make sense is for the broker to say. */
 export function parse(argv: string[], manifest: Manifest): Invocation {
   if (argv[0] === "--version" || argv[0] === "-V") return { kind: "version" };
+  if (argv.at(-1) === "--help-json" && argv.slice(0, -1).every((word) => !word.startsWith("-")))
+    return { kind: "schemas", words: argv.slice(0, -1) };
   const named = findCommand(argv, manifest);
+  const meant = named ? undefined : suggestCommand(argv, manifest.commands);
+  if (meant) throw meant;
   const usage = (message: string): RdpError =>
     new RdpError("usage", message, `See \`rdp-cli ${named ? `${named.name} ` : ""}--help\`.`);
 
@@ -27,6 +35,7 @@ export function parse(argv: string[], manifest: Manifest): Invocation {
   const program = new Command("rdp-cli")
     .description("Work in Linux desktop applications over SSH.")
     .option("-V, --version", "Print the version and what this build can do")
+    .option("--help-json", "Print the schemas of every command, or of the one before it")
     .enablePositionalOptions()
     .exitOverride()
     .configureOutput({ writeOut: (text) => (printed += text), writeErr: () => {} })

@@ -1,6 +1,6 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { localSide } from "../files/ends.ts";
-import { callerPath } from "../protocol/caller-paths.ts";
+import { barAsPaths, callerPath } from "../protocol/caller-paths.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { type AgentLimits, type LocalRoot, mayUse, type ToolGroup } from "../protocol/limits.ts";
 import { flagName } from "../protocol/manifest.ts";
@@ -21,9 +21,20 @@ export interface Exposure {
 
 type Declared = Exposure & { name: string; input: z.ZodObject };
 
+const operatorFields = new WeakMap<z.ZodType, boolean>();
+
+/** By its JSON Schema, since `.optional()` and the like hide the notes of what they wrap. A part bars the whole. */
+function isForOperator(field: z.ZodType): boolean {
+  const verdict =
+    operatorFields.get(field) ??
+    JSON.stringify(z.toJSONSchema(field, { io: "input" })).includes('"operator":true');
+  operatorFields.set(field, verdict);
+  return verdict;
+}
+
 /** Why an agent may not give a flag, if it may not. */
 export function whyBarred(command: Declared, flag: string): "operator" | "chooses_hosts" | undefined {
-  if (command.input.shape[flag]?.meta()?.operator) return "operator";
+  if (isForOperator(command.input.shape[flag])) return "operator";
   const isSafe = flag === "timeout_ms" || (command.safeFlags?.includes(flag) ?? true);
   return isSafe ? undefined : "chooses_hosts";
 }
@@ -39,14 +50,21 @@ export async function admit(command: Declared, call: Call, given: Arguments): Pr
   if (!limits) return parse();
 
   checkAllowed(command, limits, given);
-  const paths: string[] = [];
+  const paths = new Set<string>();
   const args = mappingLocalPaths((path) => {
     const absolute = callerPath({ ...caller, cwd: limits.localRoot?.path ?? caller.cwd }, path);
-    paths.push(absolute);
-    return path.endsWith("/") ? `${absolute}/` : absolute;
+    const mapped = path.endsWith("/") ? `${absolute}/` : absolute;
+    paths.add(mapped);
+    return mapped;
   }, parse);
   for (const path of paths) await localSide(caller.umask, localRootOf(call)).locate(path);
+  barAsPaths(caller, new Set(stringsIn(args).filter((word) => !paths.has(word))));
   return args;
+}
+
+function stringsIn(value: unknown): string[] {
+  if (typeof value === "string") return [value];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
 }
 
 /** What the caller's local paths are held to, if anything. */
@@ -67,7 +85,13 @@ function checkAllowed(command: Declared, limits: AgentLimits, given: Arguments):
     throw denied(`This agent is pinned to the session ${limits.session}.`, "Leave out --session.");
   for (const flag of Object.keys(given)) {
     const reason = Object.hasOwn(command.input.shape, flag) && whyBarred(command, flag);
-    if (reason === "operator") throw denied(`An agent may not give ${flagName(flag)}.`, "Leave it out.");
+    if (reason === "operator") {
+      const hint =
+        flag === "out"
+          ? "The image comes with the reply; on input, ask with `screenshot: true`."
+          : "Leave it out.";
+      throw denied(`An agent may not give ${flagName(flag)}.`, hint);
+    }
     if (reason && !limits.choosesHosts) {
       throw denied(
         `This agent may not give ${flagName(flag)}, only ${command.safeFlags?.map(flagName).join(", ")}.`,

@@ -4,8 +4,10 @@ import { clipboardGet, clipboardSet } from "./clipboard.ts";
 import { connect } from "./connect.ts";
 import { pause, resume } from "./control.ts";
 import type { Command } from "./define.ts";
+import { events } from "./events.ts";
 import { filesList, filesMkdir, filesMove, filesRemove, filesStat } from "./files.ts";
 import { key, linuxText, type } from "./keyboard.ts";
+import { mousePosition } from "./mouse-position.ts";
 import { click, drag, mouseDown, mouseUp, move, scroll } from "./pointer.ts";
 import { profileList, profileRemove, profileSave } from "./profiles.ts";
 import { screenshot } from "./screenshot.ts";
@@ -29,10 +31,12 @@ export const COMMANDS: Command[] = [
   disconnect,
   screenshot,
   wait,
+  events,
   click,
   move,
   mouseDown,
   mouseUp,
+  mousePosition,
   drag,
   scroll,
   key,

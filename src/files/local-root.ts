@@ -8,7 +8,7 @@ export function localBoundary({ path, alias, allowsDotFiles, offLimits }: LocalR
     path,
     alias,
     excludes(inside) {
-      if (offLimits.some((folder) => isWithin(folder, inside))) return "it is one of rdp-cli's own files";
+      if (offLimits.some((folder) => isWithin(folder, inside))) return "it belongs to SSH or to rdp-cli";
       const isDotted = /(^|\/)\./.test(posix.relative(path, inside));
       return isDotted && !allowsDotFiles ? "dot-files are not part of the default local root" : undefined;
     },

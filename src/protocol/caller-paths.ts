@@ -1,13 +1,28 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { RdpError } from "./errors.ts";
 import type { Caller } from "./messages.ts";
 
 export function homeOf({ env }: Caller): string {
   return env.HOME ?? env.USERPROFILE ?? homedir();
 }
 
+const unchecked = new WeakMap<Caller, Set<string>>();
+
+/** Marks what an agent said that was not held to its local root, so that it can never serve as a local path. */
+export function barAsPaths(caller: Caller, words: Set<string>): void {
+  unchecked.set(caller, words);
+}
+
 /** A path that the caller gave, as its own shell would read it. */
 export function callerPath(caller: Caller, given: string): string {
+  if (unchecked.get(caller)?.has(given)) {
+    throw new RdpError(
+      "policy_denied",
+      "An agent may not name a local path with that flag.",
+      "Leave it out.",
+    );
+  }
   return resolve(
     caller.cwd,
     given.replace(/^~(?=\/|$)/, () => homeOf(caller)),

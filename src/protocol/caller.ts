@@ -4,10 +4,12 @@ import type { Caller } from "./messages.ts";
 const VARIABLES_THAT_MATTER =
   /^(PATH|HOME|USERPROFILE|USER|USERNAME|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+|XDG_\w+|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|SSH_AUTH_SOCK|SYSTEMROOT|LOCALAPPDATA|PROGRAMFILES.*|RDPCLI_NOTIFY|RDPCLI_DATA_DIR)$/i;
 
-export function describeCaller(): Caller {
+export type Environment = Record<string, string | undefined>;
+
+export function describeCaller(all: Environment = process.env): Caller {
   const env: Record<string, string> = {};
-  for (const name of Object.keys(process.env)) {
-    if (VARIABLES_THAT_MATTER.test(name)) env[name] = process.env[name] ?? "";
+  for (const name of Object.keys(all)) {
+    if (VARIABLES_THAT_MATTER.test(name)) env[name] = all[name] ?? "";
   }
   return { cwd: process.cwd(), umask: process.umask(), env };
 }

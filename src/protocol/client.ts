@@ -1,5 +1,5 @@
 import { connect, type Socket } from "node:net";
-import { describeCaller } from "./caller.ts";
+import { describeCaller, type Environment } from "./caller.ts";
 import { RdpError, type Reply } from "./errors.ts";
 import { FrameReader, writeFrame } from "./frames.ts";
 import type { AgentLimits } from "./limits.ts";
@@ -21,14 +21,13 @@ export interface ClientOptions {
   build: string;
   /** The program to start when no broker answers. */
   brokerScript: string;
-  runtimeFolder?: string;
+  /** In place of the variables of this process. */
+  env?: Environment;
 }
 
 export interface CallOptions {
   signal?: AbortSignal;
   limits?: AgentLimits;
-  /** Where `type --secret` finds its variables, if not in the environment. */
-  secrets?: Record<string, string | undefined>;
   onProgress?(progress: Progress): void;
   onEvent?(event: Record<string, unknown>): void;
   onPrompt?(question: Question): Promise<string | null>;
@@ -42,24 +41,43 @@ export interface Answer {
 interface OpenCall extends CallOptions {
   resolve(answer: Answer): void;
   reject(error: RdpError): void;
+  /** Whether the request left this process. */
+  isWritten: boolean;
+}
+
+/** The connection ended with a call open. */
+export class BrokerGone extends RdpError {
+  /** If not, the broker cannot have begun it. */
+  readonly mayHaveRun: boolean;
+
+  constructor(folder: string, mayHaveRun: boolean) {
+    super(
+      "disconnected",
+      "The broker went away before it replied.",
+      `See how far it came before you repeat it; ${logPath(folder)} may have the cause.`,
+    );
+    this.mayHaveRun = mayHaveRun;
+  }
 }
 
 /** A broker that is leaving hangs up before its hello, and the next try starts its successor. */
 const START_ATTEMPTS = 4;
+const GREETING_MS = 20_000;
 
 /** One connection to the broker, which carries any number of calls at once. */
 export class BrokerClient {
   readonly #socket: Socket;
   readonly #folder: string;
+  readonly #env: Environment;
   readonly #calls = new Map<number, OpenCall>();
   readonly #greeting: Promise<Hello | undefined>;
   #lastId = 0;
 
-  static async connect({ build, brokerScript, runtimeFolder }: ClientOptions): Promise<BrokerClient> {
-    const folder = openRuntimeFolder(runtimeFolder);
+  static async connect({ build, brokerScript, env = process.env }: ClientOptions): Promise<BrokerClient> {
+    const folder = openRuntimeFolder(env.RDPCLI_RUNTIME_DIR ?? "");
     for (let attempt = 0; attempt <= START_ATTEMPTS; attempt++) {
-      if (attempt > 0) await startBroker(brokerScript, folder);
-      const client = new BrokerClient(folder, build);
+      if (attempt > 0) await startBroker(brokerScript, folder, env);
+      const client = new BrokerClient(folder, build, env);
       const hello = await client.#greeting;
       if (hello?.protocol === PROTOCOL_VERSION) return client;
       client.close();
@@ -74,10 +92,25 @@ export class BrokerClient {
     throw new RdpError("internal", "The broker does not answer.", `See ${logPath(folder)}.`);
   }
 
-  private constructor(folder: string, build: string) {
+  private constructor(folder: string, build: string, env: Environment) {
     this.#folder = folder;
+    this.#env = env;
     this.#socket = connect(socketPath(folder));
-    this.#greeting = new Promise((greeted) => {
+    this.#greeting = new Promise((resolve, reject) => {
+      const timer = setTimeout(() => {
+        reject(
+          new RdpError(
+            "timeout",
+            "The broker does not answer.",
+            "Try again; if it stays silent, end its process.",
+          ),
+        );
+        this.close();
+      }, GREETING_MS);
+      const greeted = (hello: Hello | undefined): void => {
+        clearTimeout(timer);
+        resolve(hello);
+      };
       const reader = new FrameReader<BrokerMessage>();
       this.#socket.on("data", (chunk) => {
         for (const { message, attachment } of reader.read(chunk)) {
@@ -88,7 +121,7 @@ export class BrokerClient {
       this.#socket.on("error", () => {});
       this.#socket.on("close", () => {
         greeted(undefined);
-        for (const call of this.#calls.values()) call.reject(this.#gone());
+        for (const call of this.#calls.values()) call.reject(new BrokerGone(folder, call.isWritten));
       });
     });
     this.#send({ type: "hello", protocol: PROTOCOL_VERSION, build, pid: process.pid });
@@ -100,14 +133,27 @@ export class BrokerClient {
     const cancel = (): void => this.#send({ type: "cancel", id });
     return new Promise<Answer>((resolve, reject) => {
       options.signal?.throwIfAborted();
-      if (this.#socket.destroyed) throw this.#gone();
-      this.#calls.set(id, { ...options, resolve, reject });
-      this.#send({ type: "request", id, command, args, caller: describeCaller(), limits: options.limits });
+      if (this.isClosed) throw new BrokerGone(this.#folder, false);
+      const caller = describeCaller(this.#env);
+      this.#send({ type: "request", id, command, args, caller, limits: options.limits });
+      // A write to a socket whose other end is dead fails at once.
+      this.#calls.set(id, { ...options, resolve, reject, isWritten: !this.#socket.errored });
+      this.#socket.ref();
       options.signal?.addEventListener("abort", cancel);
     }).finally(() => {
       this.#calls.delete(id);
+      // An idle connection keeps no program from ending.
+      if (this.#calls.size === 0) this.#socket.unref();
       options.signal?.removeEventListener("abort", cancel);
     });
+  }
+
+  get isClosed(): boolean {
+    return !this.#socket.writable;
+  }
+
+  get isIdle(): boolean {
+    return this.#calls.size === 0;
   }
 
   /** Cancels the calls that are still open. */
@@ -130,18 +176,10 @@ export class BrokerClient {
       const { variable, wantsEnvironment } = message.question;
       if (wantsEnvironment)
         answer(
-          JSON.stringify(process.env, (name, value) => (name.startsWith(SECRET_PREFIX) ? undefined : value)),
+          JSON.stringify(this.#env, (name, value) => (name.startsWith(SECRET_PREFIX) ? undefined : value)),
         );
-      else if (variable?.startsWith(SECRET_PREFIX)) answer((call?.secrets ?? process.env)[variable] ?? null);
+      else if (variable?.startsWith(SECRET_PREFIX)) answer(this.#env[variable] ?? null);
       else (call?.onPrompt?.(message.question) ?? Promise.resolve(null)).then(answer, () => answer(null));
     }
-  }
-
-  #gone(): RdpError {
-    return new RdpError(
-      "disconnected",
-      "The broker went away before it replied.",
-      `Run \`rdp-cli sessions\` to see what is left; ${logPath(this.#folder)} may have the cause.`,
-    );
   }
 }

@@ -37,7 +37,11 @@ export type ErrorCode =
   | "assertion_failed"
   | "audit_broken";
 
-export type Details = Record<string, unknown>;
+export interface Details {
+  /** For input: whether anything reached the desktop. */
+  dispatched?: boolean | "unknown";
+  [name: string]: unknown;
+}
 
 export interface ErrorBody {
   code: ErrorCode;
@@ -52,6 +56,7 @@ export type Reply<Data = Record<string, unknown>> =
   { ok: true; data: Data } | { ok: false; error: ErrorBody };
 
 export class RdpError extends Error {
+  override readonly name = "RdpError";
   readonly code: ErrorCode;
   readonly hint: string;
   readonly details: Details;
@@ -65,7 +70,8 @@ export class RdpError extends Error {
 
   /** Anything that is not already ours is a fault in rdp-cli. */
   static from(error: unknown): RdpError {
-    if (error instanceof RdpError) return error;
+    // By name, since the CLI and the MCP server that it loads each have a copy of this class.
+    if (error instanceof Error && error.name === "RdpError") return error as RdpError;
     const fault = new RdpError(
       "internal",
       messageOf(error),

@@ -16,7 +16,7 @@ export interface LocalRoot {
   /** The absolute name that the operator gave it. */
   alias: string;
   allowsDotFiles: boolean;
-  /** rdp-cli's own folders, which hold what the limits rest on. */
+  /** SSH's folder and rdp-cli's own, which hold keys and what the limits rest on. */
   offLimits: string[];
 }
 
@@ -43,5 +43,5 @@ export type ToolGroup = keyof typeof TOOL_GROUPS;
 export function mayUse(group: ToolGroup, limits: Pick<AgentLimits, "session" | "choosesHosts">): boolean {
   const needed = TOOL_GROUPS[group];
   if (limits.session !== undefined) return needed === "pinned";
-  return needed === "chooses_hosts" ? limits.choosesHosts : needed !== "operator";
+  return needed === "chooses_hosts" ? limits.choosesHosts : needed === "pinned" || needed === "unpinned";
 }

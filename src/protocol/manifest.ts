@@ -12,6 +12,8 @@ export interface CommandSummary {
   example: string;
   effect: Effect;
   flags: Flag[];
+  /** For a command that only prints a file of the package: its path from `dist`. */
+  prints?: string;
 }
 
 /** `input` reaches the desktop and needs an observation; `change` alters something else in a session. */

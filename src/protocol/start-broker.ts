@@ -1,13 +1,16 @@
 import { spawn } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
+import type { Environment } from "./caller.ts";
 import { RdpError } from "./errors.ts";
 import { logPath } from "./runtime-folder.ts";
+import { SECRET_PREFIX } from "./secrets.ts";
 
 /** Resolves when a broker listens in `folder`: this one, or another that won the race to start. */
-export function startBroker(script: string, folder: string): Promise<void> {
+export function startBroker(script: string, folder: string, env: Environment): Promise<void> {
   const log = openSync(logPath(folder), "a", 0o600);
   const broker = spawn(process.execPath, [script, folder], {
     cwd: "/",
+    env: Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith(SECRET_PREFIX))),
     detached: true,
     stdio: ["ignore", "pipe", log],
   });

@@ -1,5 +1,6 @@
 import { type Box, contains, type Point, type Size, wholeOf } from "../desktop/geometry.ts";
 import { RdpError } from "../protocol/errors.ts";
+import { fittedSize } from "../protocol/image-size.ts";
 
 /** An image of `width` by `height` pixels that shows `region` of the screen. */
 export interface View extends Size {
@@ -19,16 +20,9 @@ export function viewOf(screen: Size, region: Box = wholeOf(screen), maxWidth = r
   return { region, width, height: Math.max(1, Math.round((region.height * width) / region.width)) };
 }
 
-/** At a side of 1280 this is 1.15 megapixels, above which some models' servers scale an image without saying so. */
-const SHARE_OF_SQUARE = 0.7;
-
-/** The same view, scaled down if need be to a longer side of `maxSide` and to most of that square's area. */
+/** The same view, scaled down if need be to suit a model. */
 export function fitted(view: View, maxSide: number | undefined): View {
-  const { width, height, region } = view;
-  const extent = Math.max(width, height, Math.sqrt((width * height) / SHARE_OF_SQUARE));
-  if (maxSide === undefined || extent <= maxSide) return view;
-  const shrunk = (length: number): number => Math.max(1, Math.floor((length * maxSide) / extent));
-  return { region, width: shrunk(width), height: shrunk(height) };
+  return maxSide === undefined ? view : { region: view.region, ...fittedSize(view, maxSide) };
 }
 
 /** Image pixels for each screen pixel. */

@@ -1,0 +1,53 @@
+import { McpServer, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { toolName } from "../protocol/manifest.ts";
+import { MAX_TEXT_BYTES } from "../protocol/messages.ts";
+import type { CommandSchemas } from "../protocol/schemas.ts";
+import { StandingClient } from "../protocol/standing-client.ts";
+import { Wording } from "../protocol/wording.ts";
+import { instructionsFor } from "./instructions.ts";
+import { type Flags, settingsOf } from "./settings.ts";
+import { callTool, refuseTool } from "./tool-call.ts";
+import { listTools } from "./tool-list.ts";
+
+/** Filled in by the build. */
+declare const TABLE_JSON: string;
+
+/** JSON may spell a byte of text with six, and the broker is to be the one that refuses too much. */
+const MAX_MESSAGE_BYTES = 8 * MAX_TEXT_BYTES;
+
+/** Serves until standard input ends. The broker is started by the first call that needs it. */
+export function serve(flags: Flags): void {
+  const { version, commands }: { version: string; commands: CommandSchemas[] } = JSON.parse(TABLE_JSON);
+  const settings = settingsOf(flags);
+  const { limits, groups } = settings;
+  const offered = commands.filter(({ toolGroup }) => groups.includes(toolGroup));
+  const byName = new Map(commands.map((command) => [toolName(command.name), command]));
+  const wording = new Wording(
+    commands.map(({ name }) => name),
+    commands.flatMap(({ input }) => Object.keys(input.properties ?? {})),
+    (name) => name,
+  );
+  const around = { client: new StandingClient(), limits, wording };
+
+  function makeServer(): McpServer {
+    const mcp = new McpServer({ name: "rdp-cli", version }, { instructions: instructionsFor(limits) });
+    // Not `registerTool`, whose own validation would answer without a code and a hint.
+    const { server } = mcp;
+    server.registerCapabilities({ tools: {} });
+    server.setRequestHandler("tools/list", () => ({ tools: listTools(offered, settings, wording) }));
+    server.setRequestHandler("tools/call", ({ params: { name, arguments: args = {} } }, context) => {
+      const command = byName.get(name);
+      if (!command) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool ${name}.`);
+      if (offered.includes(command)) return callTool(command, args, around, context);
+      return refuseTool(command, limits);
+    });
+    return mcp;
+  }
+
+  serveStdio(makeServer, {
+    transport: new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_MESSAGE_BYTES }),
+    // The parser's own message would quote the line, which may hold typed text.
+    onerror: ({ name }) => console.error(`rdp-cli: a message could not be handled (${name}).`),
+  });
+}

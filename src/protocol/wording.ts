@@ -1,0 +1,40 @@
+import type { ErrorBody } from "./errors.ts";
+import { toolName } from "./manifest.ts";
+
+/** Puts the command table's prose, which speaks of commands and flags, in the names of another interface. */
+export class Wording {
+  readonly #commands: RegExp;
+  readonly #flags: Set<string>;
+  readonly #spell: (snakeCase: string) => string;
+
+  constructor(commands: string[], flags: Iterable<string>, spell: (snakeCase: string) => string) {
+    const names = commands.toSorted((a, b) => b.length - a.length).join("|");
+    this.#commands = new RegExp(`\`(?:rdp-cli )?(${names})((?: [^\`]*)?)\``, "g");
+    this.#flags = new Set(flags);
+    this.#spell = spell;
+  }
+
+  of(text: string): string {
+    return text
+      .replaceAll(/See `rdp-cli [a-z -]*--help`|See the command's --help/g, "Check its arguments")
+      .replaceAll(this.#commands, (_, name, flags: string) => {
+        const pairs = [...flags.matchAll(/--([a-z-]+)(?: (?!--)(\S+))?/g)].map(
+          ([, flag = "", value]) => `${this.#spell(toolName(flag))}: ${value ? JSON.stringify(value) : true}`,
+        );
+        return `\`${this.#spell(toolName(name))}${pairs.length > 0 ? ` {${pairs.join(", ")}}` : flags}\``;
+      })
+      .replaceAll(/(?<![\w"'/.-])--([a-z]+(?:-[a-z]+)*)/g, (whole, flag) =>
+        this.#flags.has(toolName(flag)) ? this.#spell(toolName(flag)) : whole,
+      );
+  }
+
+  /** Other messages than these may quote a title or a file's name, which must stay as it is. */
+  ofError(error: ErrorBody): ErrorBody {
+    const isOfFlags = error.code === "usage" || error.code === "policy_denied";
+    return {
+      ...error,
+      message: isOfFlags ? this.of(error.message) : error.message,
+      hint: this.of(error.hint),
+    };
+  }
+}

@@ -1,0 +1,59 @@
+import type { CallOptions as BrokerOptions } from "../protocol/client.ts";
+import { RdpError } from "../protocol/errors.ts";
+import type { Arguments } from "../protocol/messages.ts";
+import type { StandingClient } from "../protocol/standing-client.ts";
+import { Wording } from "../protocol/wording.ts";
+import { TABLE, VERBATIM } from "./commands.generated.ts";
+import { camelCase, respelt, snakeCase } from "./names.ts";
+import type { Box, TableEntry } from "./types.ts";
+
+const wording = new Wording(
+  TABLE.map(({ name }) => name),
+  TABLE.flatMap(({ flags }) => flags),
+  camelCase,
+);
+const verbatim = new Set([...VERBATIM, ...VERBATIM.map(camelCase)]);
+const isVerbatim = (key: string): boolean => verbatim.has(key);
+
+export const fromBroker = <T = Arguments>(data: object): T => respelt(data, camelCase, isVerbatim) as T;
+
+export function entryOf(name: string): TableEntry {
+  return TABLE.find((entry) => entry.name === name) as TableEntry;
+}
+
+/** The errors that the broker did not give, since it went away. */
+export const brokerLosses = new WeakSet<RdpError>();
+
+/** Runs a command with camelCase arguments, and gives its reply's data with any image, or throws its error. */
+export async function run(
+  client: StandingClient,
+  entry: TableEntry,
+  given: object,
+  { signal, onProgress, onPrompt, onEvent }: BrokerOptions = {},
+): Promise<Arguments> {
+  const args = regionsAsText(respelt(given, snakeCase, isVerbatim) as Arguments);
+  if (entry.flags.includes("inline")) args.inline = true;
+  if (entry.effect === "input" && !args.snapshot) args.screenshot ??= true;
+  const { reply, attachment, isBrokerGone } = await client.call(entry, args, {
+    signal,
+    onProgress,
+    onPrompt,
+    onEvent,
+  });
+  if (reply.ok) return { ...fromBroker(reply.data), ...(attachment.length > 0 && { image: attachment }) };
+  const { code, message, hint, details } = wording.ofError(reply.error);
+  const error = new RdpError(code, message, hint, fromBroker(details));
+  if (signal?.aborted) error.cause = signal.reason;
+  if (isBrokerGone) brokerLosses.add(error);
+  throw error;
+}
+
+/** Replies give a region as a box, so arguments and their conditions take one too. */
+function regionsAsText(args: Arguments): Arguments {
+  for (const holder of [args, args.until, args.any].flat() as ({ region?: Box | string } | undefined)[]) {
+    if (typeof holder?.region !== "object" || !holder.region) continue;
+    const { x, y, width, height } = holder.region;
+    holder.region = `${x},${y},${width},${height}`;
+  }
+  return args;
+}
