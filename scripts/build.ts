@@ -99,6 +99,10 @@ await replace("src/sdk/commands.generated.ts", renderSdkCommands(described, even
 await rm("dist/types", { recursive: true, force: true });
 execFileSync("node_modules/.bin/tsc", ["-p", "scripts/build/tsconfig.sdk.json"], { stdio: "inherit" });
 
+await replace(
+  "dist/ocr-worker.js",
+  await bundle("src/perception/ocr/worker.ts", { format: "esm", packages: "external" }),
+);
 await replace("dist/broker.js", await bundleBroker(id));
 await replace("dist/build-id", id);
 await replace("dist/cli.cjs", cli, 0o755);

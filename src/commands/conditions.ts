@@ -10,6 +10,7 @@ const FLAGS = {
   changed: ["since", "region"],
   stable: ["region", "quiet_ms"],
   window: ["title", "class", "id", "absent", "since"],
+  text: ["text", "region", "absent"],
   exit: ["id"],
   file: ["path", "pattern", "absent", "since", "quiet_ms"],
   transfer: ["transfer_id"],
@@ -29,6 +30,13 @@ export const quietMs = z
   .meta({ placeholder: "ms", unlisted: true });
 
 const details = {
+  text: z
+    .string()
+    .trim()
+    .min(1)
+    .max(500)
+    .optional()
+    .describe("text: whole words of one line, in any letter case"),
   title: z
     .string()
     .min(1)
@@ -52,9 +60,9 @@ const details = {
     placeholder: "id",
     description: "transfer: which one (default: all that are under way, or have failed unreported)",
   }),
-  region: region.optional().describe("changed, stable: only this part, in screen pixels"),
+  region: region.optional().describe("changed, stable, text: only this part, in screen pixels"),
   quiet_ms: quietMs.describe("stable, file: how long nothing may change (default: 300 and 500)"),
-  absent: z.boolean().optional().describe("window, file: wait until there is none"),
+  absent: z.boolean().optional().describe("Wait until there is no such window, text, element or file"),
   since: token.optional().describe("changed, window, file: count only what came after this observation"),
 };
 
@@ -73,6 +81,7 @@ export const matchFields = z.object({
   index: z.int().describe("Its place in the list, from 0"),
   elapsed_ms: z.int(),
   window: windowFields.optional(),
+  found: z.object({ text: z.string(), source: z.string() }).optional().describe("The line that has the text"),
   exit_status: z.int().nullable().optional(),
   file: z
     .object({ path: z.string(), size: z.int() })

@@ -2,6 +2,8 @@ import { posix } from "node:path";
 import { abortable, pause, scoped } from "../async/abort.ts";
 import type { AppWindow } from "../desktop/desktop.ts";
 import { type Sighting, sightings } from "../files/arrival.ts";
+import { matchText } from "../perception/ocr/match.ts";
+import { readPhrases } from "../perception/ocr/screen-text.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { type Scene, sceneOf } from "../screen/scene.ts";
 import { settle } from "../screen/settle.ts";
@@ -66,6 +68,23 @@ export const WATCHES: Record<ConditionName, Prepare> = {
         return Boolean(found) !== Boolean(wanted.absent);
       }, signal);
       return found ? { window: describeWindow(found) } : {};
+    });
+  },
+
+  text({ text, region, absent }, session, { caller }) {
+    if (!text) throw usage("The condition `text` needs a text to look for.", "Give --text.");
+    viewOf(session.lastLink.mirror.latest, region);
+    return onScreen(session, async ({ mirror }, _since, signal) => {
+      for (;;) {
+        const frame = await mirror.current(signal);
+        const phrases = await readPhrases(mirror, frame, viewOf(frame, region).region, { caller, signal });
+        const matches = matchText(phrases, text);
+        // A possible misreading shows neither that it is there nor that it has gone.
+        const clear = matches.find(({ isLegible }) => isLegible);
+        if (absent && matches.length === 0) return {};
+        if (!absent && clear) return { found: { text: clear.context, source: "ocr" } };
+        await mirror.stirred(frame, signal);
+      }
     });
   },
 

@@ -1,0 +1,40 @@
+import { createHash } from "node:crypto";
+import { area, type Box, intersection, wholeOf } from "../../desktop/geometry.ts";
+import { findCores } from "./detect.ts";
+import { type Ink, inkOf } from "./ink.ts";
+import type { Models } from "./models.ts";
+import { recognise } from "./recognise.ts";
+import { type Job, middleRow, moved, type Phrase, type Piece } from "./text.ts";
+import { phrasesOf } from "./words.ts";
+
+const REMEMBERED = 5000;
+
+/** What ink has said before, so that text which has only moved, as by scrolling, is not recognised again. */
+const remembered = new Map<string, Phrase[]>();
+
+export async function readStrip(job: Job, models: Models, signal: AbortSignal): Promise<Piece[]> {
+  const inks = (await findCores(job, models)).flatMap((core) => inkOf(job, core));
+  const taken = [...job.known];
+  const pieces: Piece[] = [];
+  for (const ink of inks.sort((a, b) => b.box.width - a.box.width)) {
+    const { box } = ink;
+    const repeats = (other: Box): boolean => {
+      const shared = intersection(box, other);
+      return shared !== undefined && area(shared) > area(box) / 2;
+    };
+    if (middleRow(box) < job.top || middleRow(box) >= job.bottom || taken.some(repeats)) continue;
+    signal.throwIfAborted();
+    taken.push(box);
+    pieces.push(moved({ box: wholeOf(box), phrases: await readInk(ink, models) }, box.x, box.y));
+  }
+  return pieces;
+}
+
+async function readInk(ink: Ink, models: Models): Promise<Phrase[]> {
+  const key = `${ink.box.width} ${createHash("sha1").update(ink.values).digest("base64")}`;
+  const phrases = remembered.get(key) ?? phrasesOf(ink, await recognise(ink, models));
+  remembered.delete(key);
+  remembered.set(key, phrases);
+  if (remembered.size > REMEMBERED) remembered.delete(remembered.keys().next().value as string);
+  return phrases;
+}

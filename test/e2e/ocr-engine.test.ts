@@ -1,0 +1,72 @@
+import { cp, mkdir, readdir, symlink } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { expect } from "vitest";
+import manifest from "../../package.json" with { type: "json" };
+import { Engine, PACKAGES } from "../../src/perception/ocr/engine.ts";
+import { CLI_PATH, Cli } from "../rig/cli.ts";
+import { readPng } from "../rig/pixels.ts";
+import { processesUsing } from "../rig/processes.ts";
+import { locate } from "../rig/programs.ts";
+import { application, Session } from "../rig/session.ts";
+import { failure, owned, scratch, test } from "./fixtures.ts";
+
+const DIST = dirname(CLI_PATH);
+const MODULES = join(DIST, "../node_modules");
+
+test("an install without the engine names the command that adds it, and then finds it there", async () => {
+  const [install, cli] = [await scratch(), await owned(Cli.create())];
+  await cp(DIST, join(install, "dist"), { recursive: true });
+  await cp(join(DIST, "../package.json"), join(install, "package.json"));
+  const link = async (folder: string, names: string[]) => {
+    await mkdir(join(folder, "node_modules"), { recursive: true });
+    for (const name of names) await symlink(join(MODULES, name), join(folder, "node_modules", name));
+  };
+  const engine = ["onnxruntime-node", "@gutenye"];
+  await link(
+    install,
+    (await readdir(MODULES)).filter((name) => !engine.includes(name)),
+  );
+  const terminal = application(locate("xterm"), "-e", "/bin/sh", "-c", "echo Ready to go; exec cat");
+  const path = join(install, "dist/cli.cjs");
+  const session = await owned(Session.connect(cli, ["--local", ...terminal], { path }));
+  const wait = () => cli.run(session.args("wait", "--condition", "text", "--text", "ready to go"), { path });
+
+  const folder = join(String(cli.env.RDPCLI_DATA_DIR), "ocr");
+  const refused = await wait();
+  expect(refused).toMatchObject(failure("unsupported", "OCR engine"));
+  expect(refused.error?.hint).toContain(`npm install --prefix '${folder}' ${PACKAGES.join(" ")}`);
+  const tested = Object.entries(manifest.devDependencies).map(([name, version]) => `${name}@${version}`);
+  expect(tested).toEqual(expect.arrayContaining(PACKAGES));
+
+  await link(folder, engine);
+  expect(await wait()).toMatchObject({ data: { found: { text: "Ready to go", source: "ocr" } } });
+});
+
+test("the worker starts on first use, outlives a cancelled job, is replaced if killed, and ends when idle", async () => {
+  const folder = await scratch();
+  const engine = new Engine(join(DIST, "ocr-worker.js"), 1000);
+  const screen = await readPng(join(DIST, "../docs/images/gedit.png"));
+  const job = {
+    ...screen,
+    rgb: screen.rgb.subarray(0, screen.width * 3 * 64),
+    height: 64,
+    top: 0,
+    bottom: 64,
+    known: [],
+  };
+  const read = async (signal = new AbortController().signal) =>
+    (await engine.read(job, folder, signal)).flatMap(({ phrases }) => phrases.map(({ text }) => text));
+  const workers = async () => (await processesUsing(folder)).map(({ pid }) => pid);
+
+  expect(await workers()).toEqual([]);
+  const killed = expect(read()).rejects.toThrow("SIGKILL");
+  await expect.poll(workers).toHaveLength(1);
+  process.kill(Number((await workers())[0]), "SIGKILL");
+  await killed;
+
+  await expect(read(AbortSignal.timeout(50))).rejects.toThrow();
+  const started = await workers();
+  expect(await read()).toContain("Save");
+  expect(await workers()).toEqual(started);
+  await expect.poll(workers).toEqual([]);
+});
