@@ -6,12 +6,14 @@ import { pause, resume } from "./control.ts";
 import type { Command } from "./define.ts";
 import { events } from "./events.ts";
 import { filesList, filesMkdir, filesMove, filesRemove, filesStat } from "./files.ts";
+import { find } from "./find.ts";
 import { key, linuxText, type } from "./keyboard.ts";
 import { mousePosition } from "./mouse-position.ts";
 import { click, drag, mouseDown, mouseUp, move, scroll } from "./pointer.ts";
 import { profileList, profileRemove, profileSave } from "./profiles.ts";
 import { screenshot } from "./screenshot.ts";
 import { disconnect, reconnect, sessions, status } from "./sessions.ts";
+import { snapshot } from "./snapshot.ts";
 
 import { filesCancel, filesDownload, filesResume, filesStatus, filesUpload } from "./transfers.ts";
 
@@ -30,6 +32,8 @@ export const COMMANDS: Command[] = [
   reconnect,
   disconnect,
   screenshot,
+  snapshot,
+  find,
   wait,
   events,
   click,

@@ -15,6 +15,9 @@ export interface Desktop {
   /** What pixels do not show: who has the focus, and which window lies where. */
   survey(signal: AbortSignal): Promise<Layout>;
 
+  /** The D-Bus address, on the apps' host, at which they tell of their controls. Empty if there is none. */
+  accessibilityBus?(): Promise<string>;
+
   /** Resolves when the desktop has taken the actions. If it fails, nothing that it pressed stays down. */
   perform(actions: Action[], dispatch: Dispatch): Promise<void>;
   /** Types keysyms in order. Resolves to whether the app acknowledged them all. */
@@ -140,6 +143,8 @@ export interface Surface {
   isTooltip: boolean;
   /** It takes clicks, but no keys. */
   isNotification: boolean;
+  /** No window manager looks after it, as with a menu. */
+  isPopup: boolean;
 }
 
 export interface AppWindow {

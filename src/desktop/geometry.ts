@@ -62,3 +62,7 @@ export function covers(box: Box, point: Point): boolean {
 export function grown({ x, y, width, height }: Box, sideways: number, upAndDown = sideways): Box {
   return { x: x - sideways, y: y - upAndDown, width: width + 2 * sideways, height: height + 2 * upAndDown };
 }
+
+export function centreOf({ x, y, width, height }: Box): Point {
+  return { x: x + (width >> 1), y: y + (height >> 1) };
+}

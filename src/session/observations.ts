@@ -1,3 +1,4 @@
+import { sameSize } from "../desktop/geometry.ts";
 import type { Frame } from "../screen/frame.ts";
 import type { View } from "../screen/view.ts";
 import { newId } from "./ids.ts";
@@ -34,6 +35,8 @@ export class Observations {
   readonly #moments = new Map<string, Moment>();
   #newest = "";
   #cost = 0;
+  /** The latest view of the whole screen. */
+  wholeView: View | undefined;
 
   issue(seen: Seen, view: View, moment: Moment): Observation {
     const observation = { ...seen, token: newId("o", 8), view, moment };
@@ -42,6 +45,7 @@ export class Observations {
       previous.cost = unshared(previous.observation.scene.frame, seen.scene.frame);
       this.#cost += previous.cost;
     }
+    if (sameSize(view.region, seen.scene.frame)) this.wholeView = view;
     this.#newest = observation.token;
     this.#kept.set(observation.token, { observation, cost: 0 });
     this.#moments.set(observation.token, moment);

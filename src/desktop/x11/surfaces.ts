@@ -20,7 +20,7 @@ export class Surfaces {
   }
 
   /** Bottom first. It takes one round trip, and one more if a window has only just appeared. */
-  async list(): Promise<(Surface & { isPopup: boolean })[]> {
+  async list(): Promise<Surface[]> {
     const read = new Map([...this.#likely].map((id) => [id, this.#read(id)]));
     const [{ children }] = await Promise.all([this.#x.query("QueryTree", this.#x.root), ...read.values()]);
     const present = new Set(children);
@@ -32,7 +32,7 @@ export class Surfaces {
     return surfaces.filter((surface) => surface !== undefined);
   }
 
-  async #read(id: number): Promise<(Surface & { isPopup: boolean }) | undefined> {
+  async #read(id: number): Promise<Surface | undefined> {
     const x = this.#x;
     let wasMapped = false;
     const stop = x.on("MapNotify", ({ wid }) => (wasMapped ||= wid === id));

@@ -20,6 +20,7 @@ export const EVENT_MASK = {
 
 export const ATOMS = [
   "ATOM",
+  "AT_SPI_BUS",
   "CARDINAL",
   "CLIPBOARD",
   "Editres",

@@ -11,6 +11,7 @@ import { X11Input } from "./input.ts";
 import { paste } from "./paste.ts";
 import { X11Pixels } from "./pixels.ts";
 import { X11PrivacyMark } from "./privacy-mark.ts";
+import { readHint } from "./properties.ts";
 import { watchSelection } from "./selection-watch.ts";
 import { Surfaces } from "./surfaces.ts";
 import { WindowManager } from "./window-manager.ts";
@@ -81,6 +82,7 @@ export async function openX11Desktop(host: Host, display: X11Display, signal: Ab
         focusIn.set(layout, window);
         return layout;
       },
+      accessibilityBus: async () => (await readHint(x, x.root, "AT_SPI_BUS")).data.toString(),
       perform: (actions, dispatch) => input.perform(actions, dispatch),
       type: (keysyms, dispatch, onSent) => input.type(keysyms, dispatch, onSent),
       paste: (text, dispatch) => paste({ x, focus, input, clipboard, isShared }, text, dispatch),

@@ -76,7 +76,7 @@ rdp_use_display() { # NAME
 
 # sshd has put the cookie in the account's own file, and would leave it there.
 rdp_use_forwarded_display() {
-  rdp_use_display "$DISPLAY"
+  rdp_use_display "$DISPLAY" && : >"$rdp_dir/forwarded"
   xauth remove "unix:${DISPLAY##*:}" "$DISPLAY" >/dev/null 2>&1
   rdp_file=${XAUTHORITY:-$HOME/.Xauthority}
   [ -f "$rdp_file" ] && [ ! -s "$rdp_file" ] && [ ! -h "$rdp_file" ] && rm -f "$rdp_file"
@@ -107,6 +107,12 @@ rdp_start_bus() {
     exec dbus-daemon --session --nofork --address="$DBUS_SESSION_BUS_ADDRESS" --print-address=3
   ) 3>ready >/dev/null 2>&1 &
   read -r rdp_line <ready
+  # Qt joins an accessibility bus but starts none. On someone's desktop, ours would displace theirs.
+  [ -f server ] || [ -f forwarded ] || return 0
+  (
+    rdp_enter bus
+    exec dbus-send --session --print-reply --reply-timeout=2000 --dest=org.a11y.Bus /org/a11y/bus org.a11y.Bus.GetAddress
+  ) >/dev/null 2>&1
 }
 
 # An app holds a kept profile by a link to its folder, which means nothing once the app is gone.

@@ -1,0 +1,133 @@
+import { unescape as unescapePath } from "node:querystring";
+import { abortable, onAbort } from "../../async/abort.ts";
+import type { Desktop } from "../../desktop/desktop.ts";
+import { intersection, wholeOf } from "../../desktop/geometry.ts";
+import type { Host } from "../../host/host.ts";
+import { RdpError } from "../../protocol/errors.ts";
+import type { Screen } from "../../screen/scene.ts";
+import type { Gap, Reading } from "../element.ts";
+import { uncovered } from "../uncovered.ts";
+import { Bus } from "./bus.ts";
+import type { Wanted } from "./crowds.ts";
+import { distil } from "./distil.ts";
+import { claimsOf, pair, panesOf } from "./frames.ts";
+import { ABOUT, Inquiry, type Script } from "./inquiry.ts";
+import { type Address, has } from "./node.ts";
+import { Walk } from "./walk.ts";
+
+const REGISTRY: Address = ["org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root"];
+/** How many objects that are out of view a reading takes in. */
+const REACH = { view: 200, all: 3000 };
+
+export interface Wish extends Wanted {
+  scope: keyof typeof REACH;
+}
+
+/** The accessibility trees of the apps on one link's desktop. */
+export class Tree {
+  readonly #screen: Screen;
+  readonly #host: (signal: AbortSignal) => Promise<Host>;
+  readonly #scripts = new Map<Wish["scope"], Script>();
+  #opening: Promise<Bus | undefined> | undefined;
+
+  constructor(screen: Screen, host: (signal: AbortSignal) => Promise<Host>) {
+    this.#screen = screen;
+    this.#host = host;
+  }
+
+  async read(wish: Wish, signal: AbortSignal): Promise<Reading> {
+    return abortable(this.#read(wish, signal), signal);
+  }
+
+  /** For questions and requests about nodes that a reading has found. */
+  async inquire(signal: AbortSignal): Promise<Inquiry> {
+    const bus = await abortable(this.#bus(), signal);
+    if (bus) return new Inquiry(bus, signal);
+    throw new RdpError("disconnected", "The desktop's accessibility bus has gone.", "Take a new snapshot.");
+  }
+
+  async #read(wish: Wish, signal: AbortSignal): Promise<Reading> {
+    const { desktop, mirror } = this.#screen;
+    const askApps = async () => {
+      const bus = await this.#bus();
+      if (!bus) return undefined;
+      const inquiry = new Inquiry(bus, signal, this.#scripts.get(wish.scope) ?? this.#scripts.get("view"));
+      const apps = await inquiry.addresses(ABOUT.children(REGISTRY));
+      return { bus, inquiry, apps, claims: await Promise.all(apps.map((app) => claimsOf(inquiry, app))) };
+    };
+    const [asked, layout, windows = []] = await Promise.all([
+      askApps(),
+      desktop.survey(signal),
+      desktop.windows?.list(),
+    ]);
+    const screen = wholeOf(mirror.latest);
+    const panes = panesOf(windows, layout).filter(({ surface }) => intersection(surface.box, screen));
+    const frames = pair(asked?.claims.flat() ?? [], panes, layout);
+    const walk =
+      asked && new Walk(asked.inquiry, screen, layout.surfaces, { ...wish, reach: REACH[wish.scope] });
+    const roots = await Promise.all(
+      panes.map((pane) => {
+        const frame = frames.get(pane);
+        return frame && walk?.window(frame);
+      }),
+    );
+    const frozen = asked?.apps.filter(([app]) => asked.bus.isFrozen(app)).map(([app]) => app) ?? [];
+    const frozenPids = await Promise.all(frozen.map((app) => asked?.inquiry.number(ABOUT.process(app))));
+    asked?.bus.closed.throwIfAborted();
+    signal.throwIfAborted();
+    if (asked) this.#scripts.set(wish.scope, asked.inquiry.script);
+
+    const reading: Reading = { elements: [], gaps: [], isPartial: walk?.isPartial ?? false };
+    const blockedApps = new Set<string>();
+    for (const [index, { window, surface }] of panes.entries()) {
+      const root = roots[index];
+      // Half a tree would make a name look unique that is not.
+      const isFrozen = root
+        ? frozen.includes(root.address[0])
+        : window?.pid && frozenPids.includes(window.pid);
+      if (root?.children.length && !isFrozen) {
+        const [app] = root.address;
+        const title = window?.title ?? root.name;
+        reading.elements.push(...distil(root, { title, layout, isBlocked: blockedApps.has(app) }));
+        const isModal = has(root, "modal") || (layout.focus?.isModal && layout.focus.surface === surface.id);
+        if (window && isModal) blockedApps.add(app);
+      } else if (window && uncovered(window.box, surface.id, layout)) {
+        const reason: Gap["reason"] = isFrozen ? "not_responding" : "no_tree";
+        reading.gaps.push({
+          title: window.title,
+          box: intersection(window.box, screen) ?? window.box,
+          reason,
+        });
+      }
+    }
+    return reading;
+  }
+
+  /** Undefined if the desktop has none. It may get one later, so that is asked anew each time. */
+  async #bus(): Promise<Bus | undefined> {
+    const earlier = this.#opening;
+    const bus = await earlier?.catch(() => undefined);
+    if (bus && !bus.closed.aborted) return bus;
+    if (this.#opening === earlier) this.#opening = this.#open(this.#screen.desktop);
+    return this.#opening;
+  }
+
+  async #open(desktop: Desktop): Promise<Bus | undefined> {
+    // SSH cannot reach an abstract socket, and drops the whole connection when it is asked to.
+    const [, path] = /^unix:(?:.*,)?path=(\/[^,;]+)/.exec((await desktop.accessibilityBus?.()) ?? "") ?? [];
+    if (!path) return undefined;
+    const host = await this.#host(desktop.closed);
+    const stream = await host.openSocket(unescapePath(path), "messages", desktop.closed).catch((error) => {
+      // A bus that was killed leaves its address behind.
+      if (RdpError.from(error).code !== "unreachable") throw error;
+    });
+    if (!stream) return undefined;
+    const bus = new Bus(stream);
+    onAbort(
+      bus.closed,
+      onAbort(desktop.closed, () => bus.close()),
+    );
+    this.#scripts.clear();
+    return bus;
+  }
+}

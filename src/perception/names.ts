@@ -1,0 +1,32 @@
+/** A name that differs only in case, in the marks that menus and labels end with, or by a shortcut. */
+export const SAME = 0.9;
+const PART = 0.6;
+
+export function folded(name: string): string {
+  return name
+    .normalize("NFKC")
+    .toLowerCase()
+    .replaceAll(/\s+/g, " ")
+    .replace(/ ?\((?:(?:ctrl|alt|shift)\+[^()]+|[_&]?[a-z](?<=[^ -~] ?\(.{1,2}))\)(?=[ .:]*$)/, "")
+    .replaceAll(/[‘’]/g, "'")
+    .replace(/(\.\.\.|:) ?$/, "")
+    .trim();
+}
+
+/** 1 for the very name, `SAME` for as good as that, less for a name that contains it, and otherwise 0. */
+export function likeness(wanted: string, name: string): number {
+  if (wanted === name) return 1;
+  const [part, whole] = [folded(wanted), folded(name)];
+  if (!part) return 0;
+  return part === whole ? SAME : whole.includes(part) ? PART : 0;
+}
+
+/** The share of their pairs of letters that two names have in common. */
+export function nearness(a: string, b: string): number {
+  const pairsOf = (name: string): Set<string> => {
+    const padded = ` ${folded(name).slice(0, 200)} `;
+    return new Set(Array.from({ length: padded.length - 1 }, (_, at) => padded.slice(at, at + 2)));
+  };
+  const [ours, theirs] = [pairsOf(a), pairsOf(b)];
+  return (2 * [...ours].filter((pair) => theirs.has(pair)).length) / (ours.size + theirs.size);
+}
