@@ -4,6 +4,7 @@ import { clipboardGet, clipboardSet } from "./clipboard.ts";
 import { connect } from "./connect.ts";
 import { pause, resume } from "./control.ts";
 import type { Command } from "./define.ts";
+import { doctor } from "./doctor/doctor.ts";
 import { events } from "./events.ts";
 import { filesList, filesMkdir, filesMove, filesRemove, filesStat } from "./files.ts";
 import { find } from "./find.ts";
@@ -68,6 +69,7 @@ export const COMMANDS: Command[] = [
   watch,
   handoff,
   viewerRevoke,
+  doctor,
   profileSave,
   profileList,
   profileRemove,

@@ -80,7 +80,14 @@ export class FileRoot {
         "Put the folder back, or connect with another --linux-file-root.",
       );
     }
-    await makeFolders(files, this.path, 0o700);
+    await makeFolders(files, this.path, 0o700).catch((error: RdpError) => {
+      if (error.code === "disconnected") throw error;
+      throw new RdpError(
+        error.code === "no_space" ? error.code : "permission_denied",
+        `Cannot make the default file root. ${error.message}`,
+        "Connect with --linux-file-root, naming a folder that the account can write to.",
+      );
+    });
     return confine(files, this.boundary, given, lastLink);
   }
 

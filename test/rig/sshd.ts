@@ -81,9 +81,9 @@ export async function startSshd(options: SshdOptions = {}): Promise<Sshd> {
   const port = await freePort();
   const variables = Object.entries({ HOME: home, LANG: "C.UTF-8", ...env });
   const lines = [
+    `Port ${port}`,
     ...config,
     "ListenAddress 127.0.0.1",
-    `Port ${port}`,
     "AddressFamily inet",
     ...hostKeys.map((key) => `HostKey ${key}`),
     `AuthorizedKeysFile ${authorizedKeys}`,

@@ -4,6 +4,8 @@ import type { Signer } from "./key-file.ts";
 /** Resolves to null if there is nobody to ask. */
 export type Ask = (question: Question) => Promise<string | null>;
 
+export type LoginStep = "config" | "reach" | "host_key" | "login";
+
 /** The caller of a command that logs in. Logins that rdp-cli makes of its own accord have none. */
 export interface Attendant {
   /** The lines of --password-stdin that no question has used yet. */
@@ -12,7 +14,7 @@ export interface Attendant {
   /** All of the caller's variables, for the commands and paths of the SSH configuration. */
   environment: Record<string, string>;
   /** Told of each step that has worked. */
-  report?(step: "config" | "reach" | "host_key" | "login", detail: string): void;
+  report?(step: LoginStep, detail: string): void;
 }
 
 /** What logging in to one account has taught us. */

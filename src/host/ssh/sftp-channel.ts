@@ -3,6 +3,7 @@ import { abortable, onAbort } from "../../async/abort.ts";
 import { messageOf, RdpError } from "../../protocol/errors.ts";
 import { tuneForBulk } from "./bulk-traffic.ts";
 import type { Connection } from "./connection.ts";
+import "./sftp-noise.ts";
 
 type Done<T> = (error?: Error | null, result?: T) => void;
 

@@ -1,0 +1,56 @@
+import { z } from "zod";
+import type { Destination } from "../../host/destination.ts";
+import type { Attendant, LoginStep } from "../../host/ssh/keyring.ts";
+import { type ErrorCode, RdpError } from "../../protocol/errors.ts";
+import { Route } from "../../session/route.ts";
+import { defineCommand } from "../define.ts";
+import { attendantOf, destinationOf, hostFlags, passwordFlag } from "../host-flags.ts";
+import { profileFlag, withProfile } from "../saved-profiles.ts";
+import { type Check, Checklist, check } from "./checklist.ts";
+import { checkHost } from "./host.ts";
+import { checkThisMachine } from "./this-machine.ts";
+
+const input = z.object({ ...profileFlag, ...hostFlags, ...passwordFlag });
+
+const FAILED_STEPS: Partial<Record<ErrorCode, LoginStep>> = {
+  usage: "config",
+  unsupported: "config",
+  host_key_unknown: "host_key",
+  host_key_mismatch: "host_key",
+  auth_failed: "login",
+};
+
+export const doctor = defineCommand({
+  name: "doctor",
+  summary: "Try each step of connecting, here and on the host, and say what to do about each failure",
+  example: "rdp-cli doctor --host build.example",
+  effect: "admin",
+  toolGroup: "hosts",
+  input,
+  output: z.object({
+    ready: z.boolean().describe("Whether no step failed. A warning only costs a feature"),
+    checks: z.array(check).describe("In order. Without a host, only those of this machine"),
+  }),
+  async run({ call }, given) {
+    const flags = await withProfile(input, given, call.caller);
+    const hasHost = Object.keys(hostFlags).some((flag) => flag in flags);
+    const destination = hasHost && destinationOf(flags, call.caller);
+    const checks = await checkThisMachine(call);
+    if (destination) checks.push(...(await visit(destination, await attendantOf(call, flags), call.signal)));
+    return { ready: checks.every(({ status }) => status !== "failed"), checks };
+  },
+});
+
+async function visit(destination: Destination, attendant: Attendant, signal: AbortSignal): Promise<Check[]> {
+  const list = new Checklist("host");
+  const route = new Route(destination, { ...attendant, report: (step, detail) => list.ok(step, detail) });
+  try {
+    await checkHost(list, await route.host(signal), destination.caller, signal);
+  } catch (cause) {
+    const error = RdpError.from(cause);
+    list.note(FAILED_STEPS[error.code] ?? "reach", "failed", error);
+  } finally {
+    route.close();
+  }
+  return list.checks;
+}
