@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
+import { createClient } from "rdp-cli";
 import type { Cli } from "../rig/cli.ts";
 import { decodePng } from "../rig/pixels.ts";
+import type { Session } from "../rig/session.ts";
 import { until } from "../rig/until.ts";
 
 /** For `toMatchObject`: an MCP tool's failure. */
@@ -19,3 +21,6 @@ export async function killBroker(cli: Cli, pid?: number): Promise<void> {
   process.kill(victim, "SIGKILL");
   await until(() => !existsSync(`/proc/${victim}/fd/0`), { intervalMs: 2 });
 }
+
+/** The SDK's handle on a session of the rig. */
+export const attachTo = ({ cli, id }: Session) => createClient({ env: cli.env }).attach(id);

@@ -1,0 +1,184 @@
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { createClient, RdpError, type SessionEvent } from "rdp-cli";
+import { expect } from "vitest";
+import { Cli } from "../rig/cli.ts";
+import { Agent } from "../rig/mcp.ts";
+import { difference } from "../rig/pixels.ts";
+import { locate } from "../rig/programs.ts";
+import { Session } from "../rig/session.ts";
+import { until } from "../rig/until.ts";
+import { attachTo, brokerPid, killBroker, pixelsOf, toolError } from "./agents.ts";
+import { openXev, openXterm, plainApp, startXtermOn } from "./apps.ts";
+import { openDesktop, owned, scratch, test } from "./fixtures.ts";
+import { BareClient, urlOf } from "./viewer.ts";
+
+const LONG_TEXT = "abcdefghi\n".repeat(50_000);
+
+test("input is a method of an observation, which serves once, and gives the next", async ({ connect }) => {
+  const { session: outside, events } = await openXev(connect);
+  const session = await attachTo(outside);
+  const view = await session.screenshot();
+  expect(difference(pixelsOf(view.image), await outside.display.pixels())).toBeNull();
+
+  const next = await view.click({ x: 90, y: 100, until: { condition: "stable", quietMs: 1 } });
+  expect(next).toMatchObject({
+    dispatched: true,
+    matched: "stable",
+    elapsedMs: expect.any(Number),
+    image: expect.any(Buffer),
+  });
+  const refusal = await view.click({ x: 5, y: 5 }).catch((error) => error);
+  expect(refusal).toBeInstanceOf(RdpError);
+  expect(refusal).toMatchObject({
+    code: "observation_stale",
+    details: { reason: "used", dispatched: false },
+  });
+  await expect(session.screenshot({ maxWidth: 0 })).rejects.toMatchObject({
+    code: "usage",
+    message: expect.stringMatching(/^maxWidth: /),
+  });
+
+  const part = await session.screenshot({ region: { x: 40, y: 60, width: 100, height: 80 }, maxWidth: 50 });
+  expect(await part.click({ x: 10, y: 10, screenshot: false })).toEqual({ dispatched: true });
+  expect((await events.take()).filter(({ type }) => type === "ButtonPress")).toMatchObject([
+    { x: 90, y: 100 },
+    { x: 61, y: 81 },
+  ]);
+  expect(await session.mousePosition()).toEqual({ x: 61, y: 81 });
+});
+
+test("disposal disconnects a session that connect opened, and leaves one that attach found", async ({
+  cli,
+}) => {
+  const client = createClient({ env: cli.env });
+  const seen = join(await scratch(), "seen");
+  const session = await client.connect({
+    ...{ local: true, application: "/bin/sh" },
+    appArgs: ["-c", 'echo "$myName $my_name" > "$0"; exec "$1"', seen, locate("xlogo")],
+    appEnv: { myName: "camel", my_name: "snake" },
+  });
+  expect(await readFile(seen, "utf8")).toBe("camel snake\n");
+  await (await client.attach(session.id))[Symbol.asyncDispose]();
+  expect(await client.sessions()).toMatchObject({
+    sessions: [{ session: session.id, fileRoot: expect.any(String) }],
+  });
+  await session[Symbol.asyncDispose]();
+  await expect(client.attach(session.id)).rejects.toMatchObject({ code: "session_not_found" });
+  await session[Symbol.asyncDispose]();
+});
+
+test("a signal stops typing, and the error says how far it came", async ({ connect }) => {
+  const { session: outside, received } = await openXterm(connect);
+  const session = await attachTo(outside);
+  const view = await session.screenshot();
+  await expect(view.type({ text: "never" }, { signal: AbortSignal.abort() })).rejects.toMatchObject({
+    details: { dispatched: false },
+  });
+
+  const stop = new AbortController();
+  const options = { signal: stop.signal, onProgress: () => stop.abort("enough") };
+  const error = await view.type({ text: LONG_TEXT }, options).catch((error) => error);
+  expect(error).toMatchObject({
+    code: "timeout",
+    cause: "enough",
+    details: { charactersSent: expect.any(Number) },
+  });
+  await (await session.screenshot()).type({ text: "END", screenshot: false });
+  await expect.poll(received).toBe(`${LONG_TEXT.slice(0, error.details.charactersSent)}END`);
+});
+
+test("events tell of control, windows, transfers and the link, and of no window under Private", async ({
+  connect,
+}) => {
+  const root = await scratch();
+  const outside = await connect(...plainApp(), "--linux-file-root", root);
+  const session = await attachTo(outside);
+  const heard: SessionEvent[] = [];
+  const listening = (async () => {
+    for await (const event of session.events()) heard.push(event);
+  })();
+  const printing = outside.cli.start(outside.args("events", "--type", "control", "--count", 2));
+  const hears = (event: object) => expect.poll(() => heard.at(-1)).toMatchObject(event);
+  await hears({ type: "window", change: "present" });
+  expect(heard).toMatchObject([
+    { type: "link", state: "connected" },
+    { type: "control", control: "agent" },
+    {},
+  ]);
+  await until(() => printing.printed().stdout);
+
+  const person = await BareClient.open(await urlOf(outside));
+  person.send({ type: "take_over" });
+  person.send({ type: "private", on: true });
+  await hears({ type: "control", control: "human", private: true });
+  const { id } = await outside.display.window("^xlogo$");
+  const rename = (title: string) => outside.display.run("xdotool", "set_window", "--name", title, String(id));
+  await rename("Payslip");
+  await until(() => person.status?.title === "Payslip");
+  await rename("Inbox");
+  await until(() => person.status?.title === "Inbox");
+  person.send({ type: "hand_back", note: "" });
+  await hears({ type: "window", change: "renamed", window: { id, title: "Inbox" } });
+  expect(JSON.stringify(heard)).not.toContain("Payslip");
+
+  const second = outside.display.start("xlogo", ["-title", "Second"]);
+  await hears({ type: "window", change: "opened", window: { title: "Second" } });
+  await second.stop();
+  await hears({ type: "window", change: "closed", window: { title: "Second" } });
+  await writeFile(join(root, "a.txt"), "abc");
+  await session.filesUpload({ local: join(root, "a.txt"), path: "b.txt" });
+  await hears({ type: "transfer", transfer: { state: "completed", bytesDone: 3 } });
+  await session.reconnect();
+  await session.disconnect({ force: true });
+  await listening;
+  expect(heard.flatMap((event) => (event.type === "link" ? event.state : []))).toEqual([
+    "connected",
+    "reconnecting",
+    "connected",
+    "ended",
+  ]);
+
+  const lines = String((await printing.outcome).stdout)
+    .trim()
+    .split("\n");
+  expect(lines.map((line) => JSON.parse(line))).toMatchObject([
+    { type: "control", control: "agent", time: expect.stringMatching(/^\d{4}-/) },
+    { type: "control", control: "human" },
+    { ok: true, data: { events: 2 } },
+  ]);
+});
+
+test("the SDK and the MCP server outlive the broker, and resend no input that was in flight", async () => {
+  const [cli, desktop] = await Promise.all([owned(Cli.create()), openDesktop()]);
+  const { received } = await startXtermOn(desktop);
+  const client = createClient({ env: cli.env });
+  const agent = await owned(Agent.start(cli));
+  const open = () => Session.connect(cli, ["--local", ...desktop.flags]);
+  const count = async (mark: string) => (await received()).split(mark).length - 1;
+
+  let { id } = await open();
+  let pid = await brokerPid(cli);
+  let killing: Promise<void> | undefined;
+  const kill = () => void (killing ??= killBroker(cli, pid));
+  const view = await (await client.attach(id)).screenshot();
+  const lost = { details: { dispatched: "unknown" } };
+  await expect(view.type({ text: `1${LONG_TEXT}` }, { onProgress: kill })).rejects.toMatchObject({
+    code: "disconnected",
+    ...lost,
+  });
+  await killing;
+  await client.sessions();
+  expect(await brokerPid(cli)).not.toBe(pid);
+
+  [{ id }, pid, killing] = [await open(), await brokerPid(cli), undefined];
+  const { observation } = await agent.ok("screenshot", { session: id });
+  const typing = agent.run("type", { session: id, observation, text: `2${LONG_TEXT}` }, { onprogress: kill });
+  expect(await typing).toMatchObject(toolError("disconnected", lost));
+  await killing;
+  await agent.ok("sessions");
+
+  await (await open()).act("type", "--text", "3");
+  await expect.poll(() => count("3")).toBe(1);
+  expect([await count("1"), await count("2")]).toEqual([1, 1]);
+});

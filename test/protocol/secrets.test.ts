@@ -1,0 +1,28 @@
+import { expect, test } from "vitest";
+import { SecretMask } from "../../src/protocol/secrets.ts";
+import { fc } from "../seeded.ts";
+
+const secret = fc.string({ unit: fc.constantFrom(...'XYZ09.*\\"$(]É😀'), minLength: 1, maxLength: 20 });
+const prose = fc.string({ unit: fc.constantFrom(..."ab ,") });
+
+test("a secret is masked wherever it stands, and the text around it is kept", () => {
+  fc.assert(
+    fc.property(secret, prose, prose, (value, before, after) => {
+      const mask = new SecretMask();
+      mask.add(value);
+      expect(mask.apply({ windows: [{ title: before + value + after, id: 7 }] })).toEqual({
+        windows: [{ title: `${before}[secret]${after}`, id: 7 }],
+      });
+    }),
+  );
+});
+
+test("a part of eight characters counts, and what callers pass back is left alone", () => {
+  const mask = new SecretMask();
+  mask.add("correct horse battery");
+  mask.add("7k");
+  expect(mask.apply({ text: "a HORSE BATT…", session: "s_7k2m9q" })).toEqual({
+    text: "a[secret]…",
+    session: "s_7k2m9q",
+  });
+});
