@@ -57,7 +57,7 @@ test("follow-events reports until the session ends", async ({ cli, connect }) =>
   await until(() => following.printed().stdout.includes("Window present: xlogo"));
   await session.ok("pause");
   await session.stop();
-  expect(await printedBy(following)).toMatch(/connected\.[^]*Control: paused\.[^]*ended\./);
+  expect(await printedBy(following)).toMatch(/connected\..*Control: paused\..*ended\./s);
 });
 
 test("anthropic-loop and openai-loop do what a model says, through the vendors' own clients", async ({

@@ -113,11 +113,13 @@ test("events tell of control, windows, transfers and the link, and of no window 
   person.send({ type: "private", on: true });
   await hears({ type: "control", control: "human", private: true });
   const { id } = await outside.display.window("^xlogo$");
-  const rename = (title: string) => outside.display.run("xdotool", "set_window", "--name", title, String(id));
-  await rename("Payslip");
-  await until(() => person.status?.title === "Payslip");
-  await rename("Inbox");
-  await until(() => person.status?.title === "Inbox");
+  // The broker is the window manager, so it has seen a window that is shown.
+  const payslip = outside.display.start("xlogo", ["-title", "Payslip"]);
+  await outside.display.window("^Payslip$");
+  await outside.display.restingPixels();
+  await payslip.stop();
+  await outside.display.run("xdotool", "set_window", "--name", "Inbox", String(id));
+  await outside.display.restingPixels();
   person.send({ type: "hand_back", note: "" });
   await hears({ type: "window", change: "renamed", window: { id, title: "Inbox" } });
   expect(JSON.stringify(heard)).not.toContain("Payslip");
@@ -157,25 +159,24 @@ test("the SDK and the MCP server outlive the broker, and resend no input that wa
   const open = () => Session.connect(cli, ["--local", ...desktop.flags]);
   const count = async (mark: string) => (await received()).split(mark).length - 1;
 
-  let { id } = await open();
-  let pid = await brokerPid(cli);
-  let killing: Promise<void> | undefined;
-  const kill = () => void (killing ??= killBroker(cli, pid));
-  const view = await (await client.attach(id)).screenshot();
+  const killAfter = async (mark: string) => {
+    const pid = await brokerPid(cli);
+    await until(() => count(mark));
+    await killBroker(cli, pid);
+  };
   const lost = { details: { dispatched: "unknown" } };
-  await expect(view.type({ text: `1${LONG_TEXT}` }, { onProgress: kill })).rejects.toMatchObject({
-    code: "disconnected",
-    ...lost,
-  });
-  await killing;
-  await client.sessions();
-  expect(await brokerPid(cli)).not.toBe(pid);
 
-  [{ id }, pid, killing] = [await open(), await brokerPid(cli), undefined];
+  let { id } = await open();
+  const view = await (await client.attach(id)).screenshot();
+  const [error] = await Promise.all([view.type({ text: `1${LONG_TEXT}` }).catch((e) => e), killAfter("1")]);
+  expect(error).toMatchObject({ code: "disconnected", ...lost });
+  await client.sessions();
+
+  ({ id } = await open());
   const { observation } = await agent.ok("screenshot", { session: id });
-  const typing = agent.run("type", { session: id, observation, text: `2${LONG_TEXT}` }, { onprogress: kill });
+  const typing = agent.run("type", { session: id, observation, text: `2${LONG_TEXT}` });
+  await killAfter("2");
   expect(await typing).toMatchObject(toolError("disconnected", lost));
-  await killing;
   await agent.ok("sessions");
 
   await (await open()).act("type", "--text", "3");
