@@ -4,6 +4,7 @@ import type { Broker, Call } from "../commands/call.ts";
 import { COMMANDS } from "../commands/table.ts";
 import { RdpError, type Reply } from "../protocol/errors.ts";
 import { FrameReader, writeFrame } from "../protocol/frames.ts";
+import { logFault } from "../protocol/log.ts";
 import { toolName } from "../protocol/manifest.ts";
 import {
   type BrokerMessage,
@@ -143,10 +144,11 @@ export class ClientConnection {
           `This client has ${MAX_OPEN_CALLS} calls open.`,
           "Wait for their replies.",
         );
+      this.#broker.sessions.recall(call.caller);
       return { ok: true, data: await command.execute(call, args) };
     } catch (cause) {
       const error = RdpError.from(cause);
-      if (error.code === "internal") console.error(new Date(), name, error.cause ?? error);
+      if (error.code === "internal") logFault(name, error.cause ?? error);
       if (error.code !== "usage" || this.#peer?.build === this.#broker.build) return error.toReply();
       const older =
         "The broker is from another build of rdp-cli, and is replaced once its sessions are disconnected.";

@@ -1,3 +1,4 @@
+import { logFault } from "../protocol/log.ts";
 import { BrokerServer } from "./server.ts";
 
 /** Filled in by the build. */
@@ -13,12 +14,12 @@ const server = new BrokerServer(folder, BUILD);
 const isListening = await server.listen();
 
 // A fault in one session must not end the others.
-process.on("uncaughtException", (error) => console.error(new Date(), error));
+process.on("uncaughtException", (error) => logFault("uncaught", error));
 // A download that meets `ulimit -f` is to fail, not to end the broker.
 process.on("SIGXFSZ", () => {});
 // Apps may hold unsaved work, so they are left running; but no key stays down and no keycode borrowed.
 process.on("SIGTERM", async () => {
-  await Promise.allSettled(server.sessions.list().map(({ lastLink }) => lastLink.desktop.close()));
+  await Promise.allSettled(server.sessions.list().map((session) => session.letGo()));
   process.exit(0);
 });
 process.stdout.on("error", () => {}).write("ready\n", () => isListening || process.exit(0));

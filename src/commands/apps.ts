@@ -2,6 +2,7 @@ import { z } from "zod";
 import { abortable } from "../async/abort.ts";
 import { RdpError } from "../protocol/errors.ts";
 import type { App } from "../session/application/apps.ts";
+import type { Session } from "../session/session.ts";
 import { appFlags, appRequest } from "./app-flags.ts";
 import { defineCommand } from "./define.ts";
 
@@ -16,6 +17,15 @@ const app = z.object({
 
 function describeApp({ id, path, pid, exitStatus }: App, windows: number[]): z.input<typeof app> {
   return { id, path, pid, running: exitStatus === undefined, exit_status: exitStatus ?? null, windows };
+}
+
+export function requireExec({ allowsExec }: Session): void {
+  if (allowsExec) return;
+  throw new RdpError(
+    "policy_denied",
+    "This session may not start other programs.",
+    "Connect with --allow-exec to permit it.",
+  );
 }
 
 export const appsList = defineCommand({
@@ -54,13 +64,7 @@ export const appsStart = defineCommand({
   output: app,
   narrate: ({ application }) => `Start ${application}`,
   async run({ call: { signal }, session }, args) {
-    if (!session.allowsExec) {
-      throw new RdpError(
-        "policy_denied",
-        "This session may not start other programs.",
-        "Connect with --allow-exec to permit it.",
-      );
-    }
+    requireExec(session);
     const request = { ...appRequest(args.application, args), cwd: session.files.startingFolder };
     const started = await session.gate.inTurn(signal, (link) =>
       session.target.apps.start(request, link, signal),
@@ -86,5 +90,22 @@ export const appsStop = defineCommand({
     const stopped = apps.get(id);
     await session.gate.inTurn(signal, ({ desktop }) => apps.stop(stopped, force, desktop, signal));
     return describeApp(stopped, []);
+  },
+});
+
+export const appsRestart = defineCommand({
+  name: "linux apps restart",
+  summary: "Start the session's own app again, closing it first if it still runs",
+  example: "rdp-cli linux apps restart --session s_7k2m9q",
+  effect: "change",
+  toolGroup: "apps",
+  input: z.object({
+    force: z.boolean().default(false).describe("End it without asking, losing unsaved work"),
+  }),
+  output: app,
+  narrate: () => "Restart the app",
+  async run({ call: { signal }, session }, { force }) {
+    const started = await session.restart(force, signal);
+    return describeApp(started, started.firstWindow ? [started.firstWindow.id] : []);
   },
 });

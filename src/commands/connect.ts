@@ -1,14 +1,14 @@
 import { z } from "zod";
-import { LocalHost } from "../host/local/local-host.ts";
 import { RdpError } from "../protocol/errors.ts";
-import { startApplication } from "../session/application/start.ts";
+import { Application } from "../session/application/application.ts";
+import { reattach } from "../session/application/kept.ts";
 import { Route } from "../session/route.ts";
 import { attachToDesktop } from "../session/shared-desktop.ts";
 import type { Started } from "../session/target.ts";
 import { appFlags, appRequest } from "./app-flags.ts";
 import type { Call } from "./call.ts";
 import { defineCommand } from "./define.ts";
-import { hostPath, localPath, word } from "./fields.ts";
+import { displayName, displayOf, hostPath, localPath } from "./fields.ts";
 import { forbid, missing } from "./flag-rules.ts";
 import { attendantOf, destinationOf, hostFlags, passwordFlag } from "./host-flags.ts";
 import { profileFlag, withProfile } from "./saved-profiles.ts";
@@ -16,6 +16,7 @@ import { describeSession, sessionStatus } from "./sessions.ts";
 
 const MIN_SIDE = 100;
 const MAX_SIDE = 8192;
+const SECONDS: Record<string, number> = { m: 60, h: 3600, d: 86_400 };
 
 const applicationFlags = {
   ...appFlags,
@@ -33,13 +34,22 @@ const applicationFlags = {
     .enum(["auto", "remote", "local"])
     .optional()
     .describe("Where Xvfb runs (default: auto, on the host if it has Xvfb)"),
+  linger: z
+    .string()
+    .regex(/^0*[1-9]\d{0,5} ?[smhd]?$/i, "expected a time such as 90s, 30m, 12h or 3d")
+    .optional()
+    .meta({
+      placeholder: "time",
+      description:
+        "End the app, unsaved work and all, once it has been out of reach this long, such as 12h (default: never)",
+    }),
 };
 
 const desktopFlags = {
-  display: word.optional().meta({ placeholder: ":N", description: "The desktop's display on the host" }),
-  xauthority: hostPath
+  display: displayName
     .optional()
-    .describe("Its cookie file on the host (default: $XAUTHORITY or ~/.Xauthority)"),
+    .meta({ placeholder: ":N", description: "The desktop's display on the host (default: the only one)" }),
+  xauthority: hostPath.optional().describe("Its cookie file on the host (default: whichever fits)"),
 };
 
 export const connectFlags = z.strictObject({
@@ -58,6 +68,10 @@ export const connectFlags = z.strictObject({
   ...passwordFlag,
   ...applicationFlags,
   ...desktopFlags,
+  reattach: displayName.optional().meta({
+    placeholder: ":N",
+    description: "Take over an app that an earlier session left running, as `linux targets` lists it",
+  }),
   linux_file_root: hostPath
     .optional()
     .describe(
@@ -69,7 +83,10 @@ export const connectFlags = z.strictObject({
     operator: true,
     description: "A local file or folder to put in the file root first; may be repeated",
   }),
-  allow_exec: z.boolean().optional().describe("Let `linux apps start` run other programs on the host"),
+  allow_exec: z
+    .boolean()
+    .optional()
+    .describe("Let `exec` and `linux apps start` run other programs on the host"),
   overwrite: z.boolean().optional().describe("Let --upload replace what is there"),
 });
 
@@ -94,8 +111,9 @@ export const connect = defineCommand({
       );
     }
     const route = new Route(destinationOf(flags, call.caller), await attendantOf(call, flags));
-    const session = await call.broker.sessions.open(route, (id) => start(id, route, flags, call));
-    session.allowsExec = flags.allow_exec ?? false;
+    const session = await call.broker.sessions.open(route, flags.allow_exec ?? false, (id) =>
+      start(id, route, flags, call),
+    );
     return describeSession(session);
   },
 });
@@ -104,7 +122,7 @@ function start(
   sessionId: string,
   route: Route,
   flags: Flags,
-  { caller, signal, progress }: Call,
+  { broker, caller, signal, progress }: Call,
 ): Promise<Started> {
   if (flags.overwrite && !flags.upload) missing("With --overwrite, --upload");
   const files = {
@@ -115,19 +133,32 @@ function start(
     caller,
     onProgress: progress,
   };
+  if (flags.reattach) {
+    forbid(flags, { ...applicationFlags, ...desktopFlags }, "--reattach");
+    const claim = { display: displayOf(flags.reattach).number, sessionId, sessions: broker.sessions.list() };
+    return reattach(route, claim, files, signal);
+  }
   if ((flags.mode ?? (flags.display && "desktop")) === "desktop") {
     forbid(flags, applicationFlags, "--mode desktop");
-    const display = flags.display ?? (flags.local ? caller.env.DISPLAY : undefined) ?? missing("--display");
+    const name = flags.display ?? (flags.local ? displayName.safeParse(caller.env.DISPLAY).data : undefined);
+    if (flags.xauthority && !name) missing("With --xauthority, --display");
+    const display = name === undefined ? undefined : displayOf(name);
     return attachToDesktop(route, { display, xauthority: flags.xauthority, files }, signal);
   }
   forbid(flags, desktopFlags, "--mode application");
   const [width = 1280, height = 800] = flags.size?.split(/x/i).map(Number) ?? [];
-  const options = {
-    ...appRequest(flags.application ?? missing("--application"), flags),
+  const plan = {
+    request: appRequest(flags.application ?? missing("--application"), flags),
     size: { width, height },
-    displayHost: flags.display_host ?? "auto",
-    files,
-    local: new LocalHost(caller),
+    lingerSeconds: flags.linger === undefined ? undefined : secondsOf(flags.linger),
   };
-  return startApplication(route, options, signal);
+  return Application.start(
+    route,
+    { sessionId, plan, displayHost: flags.display_host ?? "auto", files },
+    signal,
+  );
+}
+
+function secondsOf(time: string): number {
+  return Number.parseInt(time, 10) * (SECONDS[time.slice(-1).toLowerCase()] ?? 1);
 }

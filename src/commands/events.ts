@@ -44,7 +44,7 @@ function newsOf(session: Session): () => News[] {
   function windowNews(): News[] {
     const before = known;
     const now = new Map(
-      session.lastLink.desktop.windows?.latest.map((each) => [each.id, describeWindow(each)]),
+      session.lastLink?.desktop.windows?.latest.map((each) => [each.id, describeWindow(each)]),
     );
     known = now;
     const news = [...now.values()].flatMap((window): News[] => {

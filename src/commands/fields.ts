@@ -94,4 +94,18 @@ export const region = z
   })
   .meta({ placeholder: "X,Y,W,H" });
 
+export const displayName = z
+  .string()
+  .regex(
+    /^(unix)?:\d{1,5}(\.\d{1,2})?$/,
+    "is not the name of a display on the host itself, such as :0 or :1.0",
+  )
+  .meta({ placeholder: ":N" });
+
+/** The parts of a `displayName`. */
+export function displayOf(name: string): { number: number; screen: number } {
+  const [number = 0, screen = 0] = name.replace(/.*:/, "").split(".").map(Number);
+  return { number, screen };
+}
+
 export const token = z.string().max(100).meta({ placeholder: "token" });

@@ -9,7 +9,7 @@ import { missing } from "./flag-rules.ts";
 import { destinationOf } from "./host-flags.ts";
 import { profileName, SavedProfiles } from "./saved-profiles.ts";
 
-const savable = connectFlags.omit({ password: true, profile: true });
+const savable = connectFlags.omit({ password: true, profile: true, reattach: true });
 type Flags = z.output<typeof savable>;
 
 /** A setting whose name ends as that of a secret does, or a URL with a password in it. */

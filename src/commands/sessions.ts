@@ -38,7 +38,8 @@ export const sessionStatus = z.object({
 export function describeSession({
   id,
   state,
-  route,
+  hostName,
+  size: { width, height },
   target,
   lastLink,
   files,
@@ -46,8 +47,7 @@ export function describeSession({
   handoff,
 }: Session): z.input<typeof sessionStatus> {
   const { facts, app } = target;
-  const { capabilities } = lastLink.desktop;
-  const { width, height } = lastLink.mirror.latest;
+  const capabilities = lastLink?.desktop.capabilities;
   return {
     session: id,
     state: state.name,
@@ -57,7 +57,7 @@ export function describeSession({
     handoff: handoff.request?.message ?? null,
     protocol: "x11",
     mode: facts.mode,
-    host: route.name,
+    host: hostName,
     width,
     height,
     display: facts.display,
@@ -74,10 +74,10 @@ export function describeSession({
         }
       : null,
     capabilities: {
-      exact_sync: capabilities.exactSync,
-      acknowledge: capabilities.acknowledge,
-      clipboard: capabilities.clipboard,
-      manages_windows: capabilities.managesWindows,
+      exact_sync: capabilities?.exactSync ?? false,
+      acknowledge: capabilities?.acknowledge ?? false,
+      clipboard: capabilities?.clipboard ?? false,
+      manages_windows: capabilities?.managesWindows ?? false,
     },
   };
 }
@@ -90,7 +90,10 @@ export const status = defineCommand({
   toolGroup: "core",
   input: z.object({}),
   output: sessionStatus,
-  run: ({ session }) => describeSession(session),
+  async run({ call, session }) {
+    await session.nudge(call.signal);
+    return describeSession(session);
+  },
 });
 
 export const sessions = defineCommand({
@@ -102,7 +105,10 @@ export const sessions = defineCommand({
   harm: "changes_nothing",
   input: z.object({}),
   output: z.object({ sessions: z.array(sessionStatus).describe("Each as `status` gives it") }),
-  run: ({ call }) => ({ sessions: call.broker.sessions.list().map(describeSession) }),
+  async run({ call: { broker, signal } }) {
+    await Promise.all(broker.sessions.list().map((session) => session.nudge(signal)));
+    return { sessions: broker.sessions.list().map(describeSession) };
+  },
 });
 
 export const reconnect = defineCommand({

@@ -1,4 +1,4 @@
-import { appsList, appsStart, appsStop } from "./apps.ts";
+import { appsList, appsRestart, appsStart, appsStop } from "./apps.ts";
 import { brokerStatus, brokerStop } from "./broker.ts";
 import { clipboardGet, clipboardSet } from "./clipboard.ts";
 import { connect } from "./connect.ts";
@@ -6,6 +6,7 @@ import { pause, resume } from "./control.ts";
 import type { Command } from "./define.ts";
 import { doctor } from "./doctor/doctor.ts";
 import { events } from "./events.ts";
+import { exec } from "./exec.ts";
 import { filesList, filesMkdir, filesMove, filesRemove, filesStat } from "./files.ts";
 import { find } from "./find.ts";
 import { key, linuxText, type } from "./keyboard.ts";
@@ -15,6 +16,7 @@ import { profileList, profileRemove, profileSave } from "./profiles.ts";
 import { screenshot } from "./screenshot.ts";
 import { disconnect, reconnect, sessions, status } from "./sessions.ts";
 import { snapshot } from "./snapshot.ts";
+import { linuxEnd, linuxTargets } from "./targets.ts";
 
 import { filesCancel, filesDownload, filesResume, filesStatus, filesUpload } from "./transfers.ts";
 
@@ -54,6 +56,10 @@ export const COMMANDS: Command[] = [
   appsList,
   appsStart,
   appsStop,
+  appsRestart,
+  exec,
+  linuxTargets,
+  linuxEnd,
   clipboardGet,
   clipboardSet,
   filesList,

@@ -29,7 +29,7 @@ const CLOCK_TICK_MS = 10;
 
 export const WATCHES: Record<ConditionName, Prepare> = {
   changed({ region }, session) {
-    viewOf(session.lastLink.mirror.latest, region);
+    viewOf(session.size, region);
     return onScreen(session, async ({ mirror }, since, signal) => {
       await mirror.differs(since?.frame ?? (await mirror.current(signal)), region, signal);
       return {};
@@ -37,7 +37,7 @@ export const WATCHES: Record<ConditionName, Prepare> = {
   },
 
   stable({ region, quiet_ms: quietMs = STABLE_MS }, session) {
-    viewOf(session.lastLink.mirror.latest, region);
+    viewOf(session.size, region);
     return onScreen(session, async (link, _since, signal) => {
       await settle(link, await sceneOf(link, signal), { quietMs, unchangedMs: quietMs, region }, signal);
       return {};
@@ -73,7 +73,7 @@ export const WATCHES: Record<ConditionName, Prepare> = {
 
   text({ text, region, absent }, session, { caller }) {
     if (!text) throw usage("The condition `text` needs a text to look for.", "Give --text.");
-    viewOf(session.lastLink.mirror.latest, region);
+    viewOf(session.size, region);
     return onScreen(session, async ({ mirror }, _since, signal) => {
       for (;;) {
         const frame = await mirror.current(signal);

@@ -3,6 +3,7 @@ import { Changes } from "../async/changes.ts";
 import type { Slots } from "../async/slots.ts";
 import type { FileSystem } from "../host/file-system.ts";
 import { RdpError } from "../protocol/errors.ts";
+import { logFault } from "../protocol/log.ts";
 import type { Progress } from "../protocol/messages.ts";
 import { attempt, checkEnds, type Ends, type Upload } from "./attempt.ts";
 import { checkTargetUnchanged, localSide, printOf } from "./ends.ts";
@@ -150,7 +151,7 @@ export class Transfer {
       this.#settle("completed");
     } catch (cause) {
       const error = RdpError.from(cause);
-      if (error.code === "internal") console.error(new Date(), record.id, error.cause);
+      if (error.code === "internal") logFault("transfer", error.cause);
       const isCancelled = signal.aborted && !record.isPlacing;
       // After any other failure the partial is of no use, or fills the disk that the app has to save to.
       if (error.code !== "disconnected" || upload) await this.#discard();

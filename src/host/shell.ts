@@ -20,6 +20,20 @@ export function quote(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
 }
 
+export async function withShell<T>(
+  host: { openShell(signal: AbortSignal): Promise<Shell> },
+  signal: AbortSignal,
+  job: (shell: Shell) => Promise<T>,
+): Promise<T> {
+  const shell = await host.openShell(signal);
+  return job(shell).finally(() => shell.close());
+}
+
+/** The bytes that `od -An -v -tx1` has printed. */
+export function bytesOf(dump: string): Buffer {
+  return Buffer.from(dump.replaceAll(/\s/g, ""), "hex");
+}
+
 /**
  * A running `/bin/sh` that takes scripts on its standard input, where no process list shows them.
  * Scripts share its variables and answer with `say KEY VALUE`. An answer follows a marker, so whatever

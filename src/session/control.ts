@@ -6,8 +6,12 @@ import { advance, type ControlEvent, type ControlState } from "./control-state.t
 /** Who may act in a session, and who may look. */
 export class Control {
   readonly changes = new Changes();
-  #state: ControlState = { name: "agent" };
+  #state: ControlState;
   #handovers = 0;
+
+  constructor(state: ControlState = { name: "agent" }) {
+    this.#state = state;
+  }
 
   get state(): ControlState {
     return this.#state;

@@ -33,7 +33,7 @@ interface LastInput {
 
 export interface Links {
   /** The last link, which may be dead. */
-  readonly lastLink: Link;
+  readonly lastLink: Link | undefined;
   link(signal: AbortSignal): Promise<Link>;
 }
 
@@ -209,7 +209,7 @@ export class InputGate {
   /** If the link is dead, the next one lets go of everything as it opens. */
   #release(): Promise<unknown> {
     this.#inputs++;
-    return this.#queue.run(() => this.#links.lastLink.desktop.release()).catch(() => {});
+    return this.#queue.run(async () => this.#links.lastLink?.desktop.release()).catch(() => {});
   }
 }
 

@@ -8,12 +8,13 @@ import { type ControlState, isPrivate, privateRefusal } from "./control-state.ts
 export class Privacy {
   readonly #control: Control;
   #mark: PrivacyMark | undefined;
-  #wasOurs = false;
+  #wasOurs: boolean;
   #unwritten = 0;
   #writes: Promise<unknown> = Promise.resolve();
 
   constructor(control: Control) {
     this.#control = control;
+    this.#wasOurs = this.#isOurs;
     control.changes.listen(() => {
       if (this.#wasOurs === this.#isOurs) return;
       this.#wasOurs = this.#isOurs;

@@ -7,6 +7,7 @@ import { RdpError } from "../protocol/errors.ts";
 import type { Caller, Progress } from "../protocol/messages.ts";
 import { resolveFileRoot } from "./file-root.ts";
 import { newId } from "./ids.ts";
+import type { FilesRecord } from "./record.ts";
 import type { Route } from "./route.ts";
 
 export interface FileOptions {
@@ -24,7 +25,8 @@ export interface FileOptions {
 export class SessionFiles {
   readonly root: FileRoot;
   readonly transfers: Transfers;
-  readonly #options: FileOptions;
+  readonly record: FilesRecord;
+  readonly #first: FileOptions | undefined;
 
   static async open(
     route: Route,
@@ -32,27 +34,30 @@ export class SessionFiles {
     options: FileOptions,
     signal: AbortSignal,
   ): Promise<SessionFiles> {
-    const root = new FileRoot({
-      ...(await resolveFileRoot(shell, options.root, options.sessionId, route.name, signal)),
-      connect: async (signal) => (await route.host(signal)).openFiles(signal),
-    });
-    return new SessionFiles(root, route.name, options);
+    const root = await resolveFileRoot(shell, options.root, options.sessionId, route.name, signal);
+    const isStartingFolder = options.root !== undefined || options.uploads.length > 0;
+    return new SessionFiles(route, route.name, options.sessionId, { ...root, isStartingFolder }, options);
   }
 
-  private constructor(root: FileRoot, hostName: string, options: FileOptions) {
-    this.root = root;
-    this.#options = options;
-    this.transfers = new Transfers(root, {
+  constructor(route: Route, hostName: string, sessionId: string, record: FilesRecord, first?: FileOptions) {
+    this.record = record;
+    this.#first = first;
+    this.root = new FileRoot({
+      ...record,
+      connect: async (signal) => (await route.host(signal)).openFiles(signal),
+    });
+    this.transfers = new Transfers(this.root, {
       hostName,
-      sessionId: options.sessionId,
-      dataFolder: dataFolder(options.caller),
+      sessionId,
+      dataFolder: dataFolder(route.destination.caller),
       newId: () => newId("t", 8),
     });
   }
 
   /** Does the uploads that `connect` asked for. Resolves to the root, unless that has yet to be made. */
   async prepare(signal: AbortSignal): Promise<string | undefined> {
-    const { uploads, overwrite, caller, onProgress } = this.#options;
+    if (!this.#first) return this.startingFolder;
+    const { uploads, overwrite, caller, onProgress } = this.#first;
     this.transfers.sweep();
     for (const local of uploads.map((given) => callerPath(caller, given))) {
       const wish = { path: basename(local), overwrite, umask: caller.umask };
@@ -68,7 +73,7 @@ export class SessionFiles {
 
   /** Where apps start: in the root, unless that may not have been made. */
   get startingFolder(): string | undefined {
-    return this.#options.root !== undefined || this.#options.uploads.length > 0 ? this.root.path : undefined;
+    return this.record.isStartingFolder ? this.root.path : undefined;
   }
 
   /** Why a disconnect would cut something short, if it would. */

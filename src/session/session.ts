@@ -1,119 +1,218 @@
-import { onAbort, pause } from "../async/abort.ts";
+import { abortable, within } from "../async/abort.ts";
 import { Changes } from "../async/changes.ts";
 import { Cleanup } from "../async/cleanup.ts";
 import { Queue } from "../async/queue.ts";
-import type { Desktop } from "../desktop/desktop.ts";
+import type { Size } from "../desktop/geometry.ts";
 import { messageOf, RdpError } from "../protocol/errors.ts";
-import { Mirror } from "../screen/mirror.ts";
+import type { App } from "./application/apps.ts";
 import { Control } from "./control.ts";
 import type { ControlState } from "./control-state.ts";
 import { InputGate } from "./gate.ts";
 import { Handoff } from "./handoff.ts";
 import { Privacy } from "./privacy.ts";
+import type { SessionRecord } from "./record.ts";
 import type { Route } from "./route.ts";
 import { ScratchImages } from "./scratch-images.ts";
 import type { SessionFiles } from "./session-files.ts";
-import type { Link, Started, Target } from "./target.ts";
+import { Gone, type Link, type Started, type Target } from "./target.ts";
+import { Tether } from "./tether.ts";
 
 export type State = { name: "connected" } | { name: "reconnecting" | "ended"; reason: string };
 
-const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 5000;
-const ATTEMPT_MS = 20_000;
+export interface Terms {
+  id: string;
+  route: Route;
+  hostName: string;
+  /** Whether the agent may start programs of its own choosing. */
+  allowsExec: boolean;
+  scratchFolder: string;
+}
 
-/** One desktop in use: its link, which it keeps up, and the gate that its input passes. */
+/** A session of an earlier broker, which has no link yet. */
+type Recalled = Pick<Started, "target" | "files"> &
+  Pick<SessionRecord, "size" | "control" | "handoff" | "ended">;
+
+const FIRST_TRY_MS = 5000;
+const ABANDON_MS = 15_000;
+
+/** One desktop in use: its link, and the gate that its input passes. */
 export class Session {
   readonly id: string;
   readonly route: Route;
-  readonly target: Target;
-  /** Fires when `state` or `lastLink` may have changed. */
+  readonly hostName: string;
+  readonly allowsExec: boolean;
+  /** Fires when `state`, `target` or `lastLink` may have changed. */
   readonly changes = new Changes();
-  readonly control = new Control();
-  readonly privacy = new Privacy(this.control);
-  readonly gate: InputGate = new InputGate(this, this.control);
-  readonly handoff = new Handoff(this.control);
+  readonly control: Control;
+  readonly privacy: Privacy;
+  readonly gate: InputGate;
+  readonly handoff: Handoff;
   /** What lives as long as the session does. */
   readonly cleanup = new Cleanup();
   /** Each says why a disconnect without `force` would cut something short, if it would. */
   readonly objections = new Set<() => RdpError | undefined>();
   readonly images: ScratchImages;
-  /** Whether the agent may start programs of its own choosing. */
-  allowsExec = false;
   readonly files: SessionFiles;
   readonly #closing = new AbortController();
   /** Fires, with the error to report, when the session is disconnected. */
   readonly closing = this.#closing.signal;
-  /** Attaching and ending take turns. */
-  readonly #turns = new Queue();
-  #link: Link;
-  /** Why the desktop is gone for good. */
-  #gone: string | undefined;
-  #lastFailure: string | undefined;
+  readonly #restarts = new Queue();
+  readonly #firstSize: Size;
+  readonly #tether: Tether = new Tether({
+    attach: (signal) => this.target.attach(signal),
+    isWanted: () => this.state.name === "reconnecting" && !this.#isLetGo,
+    linked: ({ desktop }) => {
+      this.privacy.adopt(desktop.privacy);
+      desktop.windows?.changes.listen(() => this.#changed());
+    },
+  });
+  #target: Target;
+  /** Why it had ended when its desktop was last seen. */
+  #ended: string | undefined;
+  #isLetGo = false;
 
-  constructor(id: string, route: Route, { target, desktop, mirror, files }: Started, scratchFolder: string) {
+  constructor({ id, route, hostName, allowsExec, scratchFolder }: Terms, from: Started | Recalled) {
     this.id = id;
     this.route = route;
-    this.target = target;
+    this.hostName = hostName;
+    this.allowsExec = allowsExec;
+    this.control = new Control("control" in from ? from.control : undefined);
+    this.privacy = new Privacy(this.control);
+    this.gate = new InputGate(this, this.control);
+    this.handoff = new Handoff(this.control);
     this.images = this.cleanup.use(new ScratchImages(scratchFolder));
-    this.files = this.cleanup.use(files);
-    this.objections.add(() => files.objection());
-    this.#link = { serial: 1, desktop, mirror };
-    this.#watch();
-    target.apps.changes.listen(() => this.changes.notify());
+    this.files = this.cleanup.use(from.files);
+    this.objections.add(() => this.files.objection());
     this.objections.add(() => personAtWork(this.control.state));
+    this.#target = from.target;
+    this.#target.apps.changes.listen(() => this.#changed());
+    this.#tether.changes.listen(() => this.#changed());
+    if ("desktop" in from) {
+      this.#firstSize = { width: from.mirror.latest.width, height: from.mirror.latest.height };
+      this.#tether.hold(from);
+    } else {
+      this.#firstSize = from.size;
+      this.#ended = from.ended;
+      if (from.handoff) this.handoff.ask(from.handoff);
+      this.#tether.attempt();
+    }
+  }
+
+  get target(): Target {
+    return this.#target;
   }
 
   get state(): State {
-    const { desktop } = this.#link;
-    const ending = this.target.ending(desktop) ?? this.#gone;
+    const { live, last, failure } = this.#tether;
+    if (this.closing.aborted) return { name: "ended", reason: "It was disconnected." };
+    const gone = failure instanceof Gone ? failure.message : undefined;
+    const ending = live
+      ? this.target.ending(live.desktop)
+      : (this.#ended ?? gone ?? this.target.ending(undefined));
     if (ending) return { name: "ended", reason: ending };
-    if (!desktop.closed.aborted) return { name: "connected" };
-    return { name: "reconnecting", reason: this.#lastFailure ?? messageOf(desktop.closed.reason) };
+    if (live) return { name: "connected" };
+    if (this.#tether.isRefused)
+      return { name: "reconnecting", reason: `${failure?.message} ${LOG_IN_AGAIN}` };
+    const loss = failure ?? last?.desktop.closed.reason;
+    return { name: "reconnecting", reason: loss ? messageOf(loss) : "A new broker is attaching to it." };
   }
 
   /** The last link, which may be dead. For facts about it, not for use. */
-  get lastLink(): Link {
-    return this.#link;
+  get lastLink(): Link | undefined {
+    return this.#tether.last;
+  }
+
+  /** The screen's, when it was last seen. */
+  get size(): Size {
+    return this.lastLink?.mirror.latest ?? this.#firstSize;
+  }
+
+  /** Hastens the next try to reattach. If there has been none yet, it is given a moment. */
+  async nudge(signal: AbortSignal): Promise<void> {
+    const attempt = this.#tether.attempt();
+    if (!this.lastLink && !this.#tether.failure) await within(FIRST_TRY_MS, attempt, signal).catch(() => {});
   }
 
   /** A live link, made anew if need be. */
   async link(signal: AbortSignal): Promise<Link> {
-    if (this.state.name === "reconnecting") await this.#turns.run(() => this.#restore(signal), signal);
+    await this.#mend(signal);
     const { state } = this;
-    if (state.name === "connected") return this.#link;
-    throw state.name === "ended"
-      ? new RdpError(
-          "disconnected",
-          `The session has ended. ${state.reason}`,
-          "Disconnect it, and connect again.",
-        )
-      : new RdpError(
-          "disconnected",
-          `The desktop is out of reach. ${state.reason}`,
-          "rdp-cli keeps trying; `status` shows when it is back.",
-        );
+    const { live, failure, isRefused } = this.#tether;
+    if (state.name === "connected" && live) return live;
+    if (state.name === "ended") {
+      const hint = this.target.restart
+        ? "`linux apps restart` starts its app again"
+        : "`reconnect` looks for it again";
+      throw new RdpError(
+        "disconnected",
+        `The session has ended. ${state.reason}`,
+        `${hint}; \`disconnect\` forgets it.`,
+      );
+    }
+    if (failure && isRefused)
+      throw new RdpError(failure.code, failure.message, `${LOG_IN_AGAIN} ${failure.hint}`, failure.details);
+    throw new RdpError(
+      "disconnected",
+      `The desktop is out of reach. ${"reason" in state ? state.reason : ""}`,
+      "rdp-cli keeps trying; `status` shows when it is back.",
+    );
   }
 
   /** Whatever shows the agent pixels, titles or the clipboard is read in here, so that Private withholds it. */
   look<T>(signal: AbortSignal, read: (link: Link, signal: AbortSignal) => Promise<T>): Promise<T> {
-    return this.privacy.guard(signal, async (allowed) => read(await this.link(allowed), allowed));
+    return this.privacy.guard(signal, async (allowed) => {
+      const link = await this.link(allowed);
+      allowed.throwIfAborted();
+      return read(link, allowed);
+    });
   }
 
   /** Like `look`, but an app's end is no failure while its display is still there to be seen. */
   lookToTheEnd<T>(signal: AbortSignal, read: (link: Link, signal: AbortSignal) => Promise<T>): Promise<T> {
-    if (this.#link.desktop.closed.aborted) return this.look(signal, read);
-    return this.privacy.guard(signal, (allowed) => read(this.#link, allowed));
+    const { live } = this.#tether;
+    return live ? this.privacy.guard(signal, (allowed) => read(live, allowed)) : this.look(signal, read);
   }
 
   async reconnect(signal: AbortSignal): Promise<void> {
-    const remake = async (): Promise<void> => {
-      await this.#link.desktop.close();
+    const { facts } = this.target;
+    await this.#tether.interrupt(async () => {
+      if (facts.mode === "application" && this.state.name === "ended") return;
+      await this.lastLink?.desktop.close();
       // A forwarded app would die with its SSH connection, so that one is kept.
-      if (this.target.facts.survivesLinkLoss) this.route.drop();
-      await this.#restore(signal);
-    };
-    if (this.state.name !== "ended") await this.#turns.run(remake, signal);
+      if (facts.survivesLinkLoss) this.route.drop();
+      this.#tether.failure = this.#ended = undefined;
+    }, signal);
+    // Files outlive the app, and need the login too.
+    if (this.state.name === "ended") await this.route.host(signal);
     await this.link(signal);
+  }
+
+  /** Starts the session's own app again. One that still runs is first asked to close, or with `force` ended. */
+  restart(force: boolean, signal: AbortSignal): Promise<App> {
+    return this.#restarts.run(async () => {
+      await this.#mend(signal);
+      const { target } = this;
+      const { app, apps } = target;
+      const restart = target.restart?.bind(target);
+      if (!restart || !app)
+        throw new RdpError(
+          "unsupported",
+          "A session on a desktop has no app of its own.",
+          "Use `linux apps start`.",
+        );
+      if (this.state.name !== "ended")
+        await this.gate.inTurn(signal, ({ desktop }) => apps.stop(app, force, desktop, signal));
+      await this.#tether.interrupt(async () => {
+        this.closing.throwIfAborted();
+        // With a new link, no observation of the old app holds.
+        await this.lastLink?.desktop.close();
+        const started = await restart(this.files, signal);
+        if (started.target !== target) started.target.apps.changes.listen(() => this.#changed());
+        this.#target = started.target;
+        this.#tether.hold(started);
+      }, signal);
+      return this.target.app ?? app;
+    }, signal);
   }
 
   /** Resolves to whether everything that the session started is known to be gone. Only `force` settles for less. */
@@ -122,78 +221,67 @@ export class Session {
       const objection = object();
       if (objection) throw objection;
     }
-    if (!force && this.target.apps.list.length > 0 && this.state.name !== "ended") {
+    if (!force && this.target.apps.list.length > 0) {
+      await this.#mend(signal);
       // Asking would put a question on a screen that the agent may not see.
-      await this.privacy.guard(signal, (allowed) =>
-        this.gate.inTurn(allowed, ({ desktop }) => this.target.apps.askAllToEnd(desktop, allowed)),
-      );
+      if (this.state.name !== "ended") {
+        await this.privacy.guard(signal, (allowed) =>
+          this.gate.inTurn(allowed, ({ desktop }) => this.target.apps.askAllToEnd(desktop, allowed)),
+        );
+      }
     }
-    return this.#turns.run(async () => {
-      this.#gone ??= "It was disconnected.";
-      this.#closing.abort(new RdpError("disconnected", "The session was disconnected.", "Connect again."));
-      this.changes.notify();
-      await this.cleanup.close();
-      await this.#link.desktop.close();
-      const cleaned = await this.target.end(signal).then(
-        () => true,
-        (error) => {
-          if (force) return false;
-          const { code, message } = RdpError.from(error);
-          throw new RdpError(code, message, "Try again, or forget the session with --force.");
-        },
-      );
-      this.route.close();
-      return cleaned;
+    return this.#close(async () => {
+      try {
+        await this.target.end(signal);
+        return true;
+      } catch (error) {
+        if (force) return false;
+        const { code, message } = RdpError.from(error);
+        throw new RdpError(code, message, "Try again, or forget the session with --force.");
+      }
     }, signal);
   }
 
-  /** Called with each new link. */
-  #watch(): void {
-    const { desktop } = this.#link;
-    this.privacy.adopt(desktop.privacy);
-    desktop.windows?.changes.listen(() => this.changes.notify());
-    onAbort(desktop.closed, () =>
-      queueMicrotask(() => {
-        this.changes.notify();
-        this.#keepTrying(desktop);
-      }),
-    );
+  /** For a session that nobody has been told of. A display that was there before it may hold work, and stays. */
+  async abandon(): Promise<void> {
+    const signal = AbortSignal.timeout(ABANDON_MS);
+    await this.#close(async () => this.target.isInherited || this.target.end(signal), signal).catch(() => {});
   }
 
-  async #keepTrying(lost: Desktop): Promise<void> {
-    const { signal: closing } = this.#closing;
-    for (
-      let wait = FIRST_RETRY_MS;
-      this.#link.desktop === lost && !closing.aborted;
-      wait = Math.min(wait * 2, LONGEST_RETRY_MS)
-    ) {
-      const failure = await this.#turns.run(() => this.#restore(AbortSignal.timeout(ATTEMPT_MS)));
-      // A login that is refused again and again gets an address banned.
-      if (this.state.name !== "reconnecting" || /^(auth|host_key)_/.test(failure?.code ?? "")) return;
-      await pause(wait);
-    }
+  /** For a broker that exits. Apps run on, but no key stays down and no keycode borrowed. */
+  async letGo(): Promise<void> {
+    this.#isLetGo = true;
+    await this.lastLink?.desktop.close();
   }
 
-  /** One try to attach again. Resolves to why it failed. */
-  async #restore(signal: AbortSignal): Promise<RdpError | undefined> {
-    if (this.state.name !== "reconnecting") return undefined;
-    try {
-      await this.target.apps.reach(signal);
-      const desktop = await this.target.attach(signal);
-      this.#link = { serial: this.#link.serial + 1, desktop, mirror: new Mirror(desktop.pixels) };
-      this.#watch();
-      this.#lastFailure = undefined;
-      return undefined;
-    } catch (cause) {
-      const error = RdpError.from(cause);
-      this.#lastFailure = error.message;
-      if (error.code.startsWith("display_")) this.#gone = `Display ${this.target.facts.display} is gone.`;
-      return error;
-    } finally {
+  #close<T>(end: () => Promise<T>, signal: AbortSignal): Promise<T> {
+    return this.#tether.interrupt(async () => {
+      this.#closing.abort(new RdpError("disconnected", "The session was disconnected.", "Connect again."));
       this.changes.notify();
-    }
+      await this.cleanup.close();
+      await this.lastLink?.desktop.close();
+      const result = await end();
+      this.route.close();
+      return result;
+    }, signal);
+  }
+
+  /** Running out of time meanwhile is no failure of its own, since the state says more. */
+  async #mend(signal: AbortSignal): Promise<void> {
+    if (this.state.name !== "reconnecting") return;
+    await abortable(this.#tether.mend(), signal).catch((error) => {
+      if (RdpError.from(error).code !== "timeout" || this.state.name !== "reconnecting") throw error;
+    });
+  }
+
+  #changed(): void {
+    const { live } = this.#tether;
+    if (live) this.#ended = this.target.ending(live.desktop);
+    this.changes.notify();
   }
 }
+
+const LOG_IN_AGAIN = "rdp-cli does not try again until `reconnect`, which takes --password-stdin.";
 
 /** Someone whose page is reloading has as much to lose as they had a moment ago. */
 function personAtWork(state: ControlState): RdpError | undefined {

@@ -1,122 +1,135 @@
 import { Cleanup } from "../async/cleanup.ts";
 import type { Desktop } from "../desktop/desktop.ts";
-import { Residue } from "../desktop/x11/devices.ts";
-import { openX11Desktop, socketOf } from "../desktop/x11/x11-desktop.ts";
-import { findCookie } from "../desktop/x11/xauthority.ts";
-import type { Shell } from "../host/shell.ts";
+import { openX11Desktop } from "../desktop/x11/x11-desktop.ts";
+import { withShell } from "../host/shell.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { Mirror } from "../screen/mirror.ts";
-import { Apps } from "./application/apps.ts";
+import { Apps, type AppsOptions, type AppsRecord } from "./application/apps.ts";
 import { Supervisor } from "./application/supervisor.ts";
-import { pathWord } from "./file-root.ts";
+import { chooseDesktop, readCredentials, searchCredentials } from "./desktop-access.ts";
+import type { Credentials } from "./desktops.ts";
+import type { DesktopSite, TargetRecord } from "./record.ts";
 import type { Route } from "./route.ts";
 import { type FileOptions, SessionFiles } from "./session-files.ts";
-import type { Started, Target } from "./target.ts";
+import { type Facts, Gone, type Started, type Target } from "./target.ts";
 
 export interface DesktopOptions {
-  display: string;
+  /** If left out, the only one that the account can use. */
+  display?: { number: number; screen: number };
   xauthority?: string;
   files: FileOptions;
 }
 
-const MAX_AUTHORITY_BYTES = 64 * 1024;
-
 /** Attaches to a desktop that someone else runs. Nothing is started there unless the agent asks for an app. */
-export async function attachToDesktop(
+export function attachToDesktop(
   route: Route,
   options: DesktopOptions,
   signal: AbortSignal,
 ): Promise<Started> {
-  const { number, screen } = parseDisplay(options.display);
-  const host = await route.host(signal);
-  const shell = await host.openShell(signal);
-  const [files, { cookie, xauthority }] = await Promise.all([
-    SessionFiles.open(route, shell, options.files, signal),
-    findAuthority(shell, number, options.xauthority, host.name, signal),
-  ]).finally(() => shell.close());
-
-  const display = { number, screen, cookie, kind: "shared", residue: new Residue() } as const;
-  const name = screen ? `:${number}.${screen}` : `:${number}`;
-  const apps = new Apps(route, {
-    display: "shared",
-    outlivesLink: true,
-    setUp: (signal) =>
-      Cleanup.onFailure(async (cleanup) => {
-        const supervisor = cleanup.use(await Supervisor.open(await route.host(signal), signal));
-        const [workplace] = await Promise.all([
-          supervisor.begin(cookie ?? Buffer.alloc(16), signal),
-          supervisor.useDisplay(name, signal),
-        ]);
-        return { supervisor, workplace };
-      }),
-  });
-  const target: Target = {
-    apps,
-    facts: {
-      mode: "desktop",
-      display: name,
-      xauthority,
-      displayHost: route.isLocal ? "local" : "remote",
-      survivesLinkLoss: true,
-    },
-    attach: async (signal): Promise<Desktop> => openX11Desktop(await route.host(signal), display, signal),
-    ending: () => undefined,
-    end: (signal) => apps.end(signal),
-  };
+  const { display, xauthority } = options;
   return Cleanup.onFailure(async (cleanup) => {
-    const desktop = cleanup.use(await target.attach(signal));
-    await cleanup.use(files).prepare(signal);
+    const host = await route.host(signal);
+    const [files, found] = await withShell(host, signal, (shell) =>
+      Promise.all([
+        SessionFiles.open(route, shell, options.files, signal).then((opened) => cleanup.use(opened)),
+        display
+          ? readCredentials(shell, display.number, xauthority, host.name, signal).then((read) => ({
+              ...read,
+              ...display,
+            }))
+          : chooseDesktop(host, shell, signal).then((only) => ({ ...only, screen: 0 })),
+      ]),
+    );
+    const site = { display: found.number, screen: found.screen, isNamed: xauthority !== undefined };
+    const target = new SharedDesktop(route, options.files.sessionId, site);
+    const desktop = cleanup.use(await target.open(found, false, signal));
+    await files.prepare(signal);
     return { target, desktop, mirror: new Mirror(desktop.pixels), files };
   });
 }
 
-function parseDisplay(display: string): { number: number; screen: number } {
-  const [, number, screen = 0] = /^(?:unix)?:(\d{1,5})(?:\.(\d{1,2}))?$/.exec(display) ?? [];
-  if (number) return { number: Number(number), screen: Number(screen) };
-  throw new RdpError(
-    "usage",
-    `${JSON.stringify(display)} is not the name of a display on the host itself.`,
-    "Give --display as :0 or :1.0; `echo $DISPLAY` on that desktop shows it.",
-  );
-}
+/** A desktop that someone else runs, under its own window manager. */
+export class SharedDesktop implements Target {
+  readonly apps: Apps;
+  readonly #route: Route;
+  readonly #sessionId: string;
+  readonly #site: DesktopSite;
+  #cookie: Buffer | undefined;
 
-async function findAuthority(
-  shell: Shell,
-  display: number,
-  named: string | undefined,
-  hostName: string,
-  signal: AbortSignal,
-): Promise<{ cookie?: Buffer; xauthority?: string }> {
-  const {
-    socket,
-    file,
-    bytes,
-    machine = "",
-  } = await shell.run(
-    `[ -S ${socketOf(display)} ] && say socket yes
-    set -- ${named ? pathWord(named) : `"\${XAUTHORITY:-$HOME/.Xauthority}"`}
-    say file "$1"; say machine "$(uname -n)"
-    [ -f "$1" ] && [ -r "$1" ] && say bytes "$(od -An -v -tx1 -N ${MAX_AUTHORITY_BYTES} "$1")"`,
-    signal,
-  );
-  if (!socket) {
-    throw new RdpError(
-      "display_unavailable",
-      `There is no display :${display} on ${hostName}.`,
-      "`ls /tmp/.X11-unix` there lists the displays; X0 is :0.",
-    );
+  constructor(route: Route, sessionId: string, site: DesktopSite, apps?: AppsRecord) {
+    this.#route = route;
+    this.#sessionId = sessionId;
+    this.#site = site;
+    const setUp: AppsOptions["setUp"] = (signal) =>
+      Cleanup.onFailure(async (cleanup) => {
+        const supervisor = cleanup.use(await Supervisor.open(await route.host(signal), signal));
+        const [workplace] = await Promise.all([
+          supervisor.begin(sessionId, this.#cookie ?? Buffer.alloc(16), signal),
+          supervisor.useDisplay(this.facts.display, signal),
+        ]);
+        return { supervisor, workplace };
+      });
+    this.apps = new Apps(route, { sessionId, display: "shared", outlivesLink: true, setUp }, apps);
   }
-  if (bytes !== undefined) {
+
+  get facts(): Facts {
+    const { display, screen, xauthority } = this.#site;
     return {
-      cookie: findCookie(Buffer.from(bytes.replaceAll(/\s/g, ""), "hex"), display, machine),
-      xauthority: file,
+      mode: "desktop",
+      display: screen ? `:${display}.${screen}` : `:${display}`,
+      xauthority,
+      displayHost: this.#route.isLocal ? "local" : "remote",
+      survivesLinkLoss: true,
     };
   }
-  // Many desktops let their own user in without a cookie.
-  if (!named) return {};
-  throw new RdpError(
-    "display_unauthorized",
-    `The authority file ${named} on ${hostName} is missing or cannot be read.`,
-    "Pass the file that the desktop itself uses (its $XAUTHORITY) as --xauthority.",
-  );
+
+  get record(): TargetRecord {
+    return { mode: "desktop", site: this.#site, apps: this.apps.record };
+  }
+
+  async attach(signal: AbortSignal): Promise<Desktop> {
+    const { display, xauthority, isNamed } = this.#site;
+    const host = await this.#route.host(signal);
+    try {
+      const [credentials] = await Promise.all([
+        withShell(host, signal, (shell) =>
+          readCredentials(shell, display, xauthority, host.name, signal).catch((error): Credentials => {
+            if (isNamed || RdpError.from(error).code !== "display_unauthorized") throw error;
+            return {};
+          }),
+        ),
+        this.apps.inspect(signal),
+      ]);
+      return await this.open(credentials, true, signal);
+    } catch (cause) {
+      const error = RdpError.from(cause);
+      if (!error.code.startsWith("display_") && error.code !== "unsupported") throw error;
+      throw new Gone(`Display ${this.facts.display} is gone. ${error.message}`);
+    }
+  }
+
+  /** If the display refuses what is in a file that the user did not name, the account's other cookies are tried. */
+  async open(credentials: Credentials, isReturn: boolean, signal: AbortSignal): Promise<Desktop> {
+    const { display: number, screen, isNamed } = this.#site;
+    const host = await this.#route.host(signal);
+    const openWith = async ({ cookie, xauthority }: Credentials): Promise<Desktop> => {
+      const display = { number, screen, cookie, kind: "shared", holder: this.#sessionId, isReturn } as const;
+      const desktop = await openX11Desktop(host, display, signal);
+      this.#cookie = cookie;
+      this.#site.xauthority = xauthority;
+      return desktop;
+    };
+    return openWith(credentials).catch(async (error) => {
+      const mayBeElsewhere = !isNamed && RdpError.from(error).code === "display_unauthorized";
+      const other = mayBeElsewhere && (await searchCredentials(host, number, signal));
+      if (!other) throw error;
+      return openWith(other);
+    });
+  }
+
+  ending(): undefined {}
+
+  end(signal: AbortSignal): Promise<void> {
+    return this.apps.end(signal);
+  }
 }

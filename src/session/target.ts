@@ -1,6 +1,8 @@
 import type { Desktop } from "../desktop/desktop.ts";
+import { RdpError } from "../protocol/errors.ts";
 import type { Mirror } from "../screen/mirror.ts";
 import type { App, Apps } from "./application/apps.ts";
+import type { TargetRecord } from "./record.ts";
 import type { SessionFiles } from "./session-files.ts";
 
 /** One connection to a session's desktop. A session has a new one after each loss. */
@@ -25,10 +27,15 @@ export interface Target {
   /** The one that `connect` started. */
   readonly app?: App;
   readonly apps: Apps;
-  /** Opens a new connection to the desktop. `display_unavailable` means that it is gone for good. */
+  readonly record: TargetRecord;
+  /** Whether another session started it. */
+  readonly isInherited?: boolean;
+  /** Opens a new connection to the desktop, or fails with `Gone` if no later try could. */
   attach(signal: AbortSignal): Promise<Desktop>;
-  /** Why there is nothing left to work in, if there is not. */
-  ending(desktop: Desktop): string | undefined;
+  /** Why there is nothing left to work in, if there is not. Without a live desktop, only some reasons can be known. */
+  ending(desktop: Desktop | undefined): string | undefined;
+  /** Starts `app` anew once it has ended, in a new display if the old one is gone. */
+  restart?(files: SessionFiles, signal: AbortSignal): Promise<Started>;
   /** Removes all that we started. */
   end(signal: AbortSignal): Promise<void>;
 }
@@ -39,4 +46,10 @@ export interface Started {
   target: Target;
   desktop: Desktop;
   mirror: Mirror;
+}
+
+export class Gone extends RdpError {
+  constructor(reason: string) {
+    super("display_unavailable", reason, "Connect again.");
+  }
 }

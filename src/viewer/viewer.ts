@@ -69,7 +69,7 @@ export class Viewer {
     { pass, url }: Invitation,
     { caller, runtimeFolder, patienceMs, signal }: WindowRequest,
   ): Promise<Opening> {
-    const { width, height } = this.#session.lastLink.mirror.latest;
+    const { width, height } = this.#session.size;
     const size = { width: width + PAGE_MARGINS.width, height: height + PAGE_MARGINS.height };
     const folder = join(runtimeFolder, pass.id);
     const window = await this.#start(async () => {

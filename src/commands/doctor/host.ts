@@ -9,7 +9,7 @@ import { noXvfb, placeBesideApp, placeLocally } from "../../session/application/
 import { Supervisor } from "../../session/application/supervisor.ts";
 import type { Checklist } from "./checklist.ts";
 
-const SIZE = { width: 100, height: 100 };
+const TRIAL = { sessionId: "doctor", size: { width: 100, height: 100 } };
 const SURVEY = `
 say system "$(uname -s)"
 say home "$HOME"
@@ -80,7 +80,7 @@ async function checkOwnDisplay(
       const supervisor = cleanup.use(await Supervisor.open(host, signal));
       remoteHasXvfb = await supervisor.hasXvfb(signal);
       if (!remoteHasXvfb) throw noXvfb(host.name);
-      const { display } = await placeBesideApp(supervisor, SIZE, signal);
+      const { display } = await placeBesideApp(supervisor, TRIAL, signal);
       (await host.openSocket(socketOf(display.number), "messages", signal)).destroy();
       return "Xvfb starts and its socket can be reached, so an app outlives a lost link.";
     }),
@@ -90,7 +90,7 @@ async function checkOwnDisplay(
     undone(async (cleanup) => {
       await placeLocally(
         { local: new LocalHost(caller), remote: host, remoteHasXvfb },
-        SIZE,
+        TRIAL,
         cleanup,
         signal,
       );

@@ -29,6 +29,7 @@ const LOCAL_CLIENT_PID = 2;
 const EXTENSION_NAMES = {
   damage: "DAMAGE",
   fixes: "XFIXES",
+  randr: "RANDR",
   res: "X-Resource",
   xinput: "XInputExtension",
   xtest: "XTEST",
@@ -170,8 +171,7 @@ export class XConnection {
   }
 
   /** A window that is never shown, to own selections and hold properties. */
-  createHiddenWindow(): number {
-    const id = this.newId();
+  createHiddenWindow(id = this.newId()): number {
     const values = { eventMask: EVENT_MASK.propertyChange, overrideRedirect: 1 } as const;
     this.send("CreateWindow", id, this.root, -1, -1, 1, 1, 0, 0, INPUT_ONLY, 0, values);
     return id;

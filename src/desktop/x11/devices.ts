@@ -1,15 +1,14 @@
 import type { Point } from "../geometry.ts";
 import { isModifier } from "../keysyms.ts";
+import { Borrowed } from "./borrowed.ts";
 import type { XConnection } from "./connection.ts";
 import { type Keymap, readKeymap } from "./keymap.ts";
 import type { Extensions } from "./wire.ts";
 
-/** What rdp-cli has changed in a server and not yet undone. It outlives a connection, so the next one can. */
-export class Residue {
-  readonly keys = new Set<number>();
-  readonly buttons = new Set<number>();
-  /** Spare keycodes that carry a keysym of ours. */
-  readonly borrowed = new Set<number>();
+/** What we hold down. */
+export interface Down {
+  keys: Set<number>;
+  buttons: Set<number>;
 }
 
 /** What would change the meaning of the keys that we press. */
@@ -26,32 +25,53 @@ export interface Keyboard {
   /** The keysyms of each keycode, as they are now. */
   rows: Map<number, number[]>;
   state: KeyboardState;
+  /** Whether the server repeats a key that stays down. */
+  repeats: boolean;
 }
 
 const FAKE = { keyPress: 2, keyRelease: 3, buttonPress: 4, buttonRelease: 5, motion: 6 };
+const HOLDABLE_BUTTONS = [1, 2, 3];
 const CORE_KEYBOARD = 0x100;
 /** Shift Lock and Caps Lock. NumLock changes no key that we use. */
 const CASE_LOCKS = 0b11;
 
 /** The server's XTEST pointer and keyboard, by keycode. It keeps the record of what is down. */
 export class Devices {
-  readonly residue: Residue;
+  readonly down: Down = { keys: new Set(), buttons: new Set() };
+  readonly borrowed: Borrowed;
   readonly #x: XConnection;
   readonly #xtest: Extensions["xtest"];
   readonly #xkb: Extensions["xkb"];
 
-  static async open(x: XConnection, residue: Residue): Promise<Devices> {
-    const [xtest, xkb] = await Promise.all([x.extension("xtest"), x.extension("xkb")]);
-    const devices = new Devices(x, xtest, xkb, residue);
-    devices.undo();
-    return devices;
+  /** `holder` is the same for each connection of a session. */
+  static async open(x: XConnection, holder: string): Promise<Devices> {
+    const [xtest, xkb, borrowed] = await Promise.all([
+      x.extension("xtest"),
+      x.extension("xkb"),
+      Borrowed.open(x, `_RDPCLI_${holder}_borrowed`),
+    ]);
+    return new Devices(x, xtest, xkb, borrowed);
   }
 
-  private constructor(x: XConnection, xtest: Extensions["xtest"], xkb: Extensions["xkb"], residue: Residue) {
+  private constructor(
+    x: XConnection,
+    xtest: Extensions["xtest"],
+    xkb: Extensions["xkb"],
+    borrowed: Borrowed,
+  ) {
     this.#x = x;
     this.#xtest = xtest;
     this.#xkb = xkb;
-    this.residue = residue;
+    this.borrowed = borrowed;
+  }
+
+  /** Undoes what a lost connection left. XTEST cannot release what a person holds on a real keyboard or mouse. */
+  async recover(): Promise<void> {
+    const { min_keycode: first, max_keycode: last } = this.#x.display;
+    for (const button of HOLDABLE_BUTTONS) this.button(button, false);
+    for (let keycode = first; keycode <= last; keycode++) this.key(keycode, false);
+    await this.borrowed.inherit();
+    this.undo();
   }
 
   /** `reusable` are borrowed keycodes that the app is known to have finished with. */
@@ -61,11 +81,12 @@ export class Devices {
     // Each keyboard has a keymap of its own, and the server shows that of the last one used. Releasing a
     // key that is not down makes that ours, and reaches no app.
     this.#fake(FAKE.keyRelease, first);
-    const inUse = new Set([...this.residue.borrowed].filter((keycode) => !reusable.has(keycode)));
-    const [rows, modifiers, down, locks] = await Promise.all([
+    const inUse = new Set(this.borrowed.keycodes.filter((keycode) => !reusable.has(keycode)));
+    const [rows, modifiers, down, { globalAutoRepeat }, locks] = await Promise.all([
       x.query("GetKeyboardMapping", first, last - first + 1),
       x.query("GetModifierMapping"),
       x.query("QueryKeymap"),
+      x.query("GetKeyboardControl"),
       x.reply<Omit<KeyboardState, "held">>((done) => this.#xkb.GetState(CORE_KEYBOARD, done)),
     ]);
     const byKeycode = new Map(rows.map((row, index) => [first + index, row]));
@@ -74,9 +95,14 @@ export class Devices {
       (keycode) =>
         (down[keycode >> 3] ?? 0) & (1 << (keycode & 7)) &&
         isModifier(rows[keycode - first]?.[0] ?? 0) &&
-        !this.residue.keys.has(keycode),
+        !this.down.keys.has(keycode),
     );
-    return { keymap: readKeymap(first, rows, modifiers, inUse), rows: byKeycode, state: { ...locks, held } };
+    return {
+      keymap: readKeymap(first, rows, modifiers, inUse),
+      rows: byKeycode,
+      state: { ...locks, held },
+      repeats: Boolean(globalAutoRepeat),
+    };
   }
 
   /** Lifts held, latched and locked modifiers and selects the first layout, as need be. Returns the way back. */
@@ -94,9 +120,11 @@ export class Devices {
     };
   }
 
-  borrow(keycode: number, keysyms: [number, number]): void {
-    this.residue.borrowed.add(keycode);
-    this.#x.send("ChangeKeyboardMapping", keycode, 2, keysyms);
+  /** The server decides as a key goes down whether to repeat it, and would go on for as long as a link is lost. */
+  withoutRepeat(press: () => void): void {
+    this.#x.send("ChangeKeyboardControl", { autoRepeatMode: 0 });
+    press();
+    this.#x.send("ChangeKeyboardControl", { autoRepeatMode: 1 });
   }
 
   /** Has the server send out the events so far, to every program, before it reads our next request. */
@@ -105,38 +133,31 @@ export class Devices {
       this.#xtest.FakeInput(FAKE.keyRelease, this.#x.display.min_keycode, 1, this.#x.root, 0, 0);
   }
 
-  giveBack(keycodes: Iterable<number>): void {
-    if (this.#x.closed.aborted) return;
-    for (const keycode of keycodes) {
-      if (this.residue.borrowed.delete(keycode)) this.#x.send("ChangeKeyboardMapping", keycode, 2, [0, 0]);
-    }
-  }
-
   move({ x, y }: Point): void {
     this.#fake(FAKE.motion, 0, x, y);
   }
 
   key(keycode: number, down: boolean): void {
     if (this.#fake(down ? FAKE.keyPress : FAKE.keyRelease, keycode))
-      this.residue.keys[down ? "add" : "delete"](keycode);
+      this.down.keys[down ? "add" : "delete"](keycode);
   }
 
   button(button: number, down: boolean): void {
     if (this.#fake(down ? FAKE.buttonPress : FAKE.buttonRelease, button)) {
-      this.residue.buttons[down ? "add" : "delete"](button);
+      this.down.buttons[down ? "add" : "delete"](button);
     }
   }
 
   /** Lets go of every button and key, but for those in `keep`. */
-  release(keep?: Pick<Residue, "keys" | "buttons">): void {
-    for (const button of this.residue.buttons) if (!keep?.buttons.has(button)) this.button(button, false);
-    for (const keycode of [...this.residue.keys].reverse())
+  release(keep?: Down): void {
+    for (const button of this.down.buttons) if (!keep?.buttons.has(button)) this.button(button, false);
+    for (const keycode of [...this.down.keys].reverse())
       if (!keep?.keys.has(keycode)) this.key(keycode, false);
   }
 
   undo(): void {
     this.release();
-    this.giveBack(this.residue.borrowed);
+    this.borrowed.giveBack(this.borrowed.keycodes);
   }
 
   #fake(type: number, detail: number, x = 0, y = 0): boolean {

@@ -36,7 +36,7 @@ export class X11Input {
   }
 
   isHeld(button: Button): boolean {
-    return this.#devices.residue.buttons.has(BUTTONS[button]);
+    return this.#devices.down.buttons.has(BUTTONS[button]);
   }
 
   async acknowledge(signal: AbortSignal, window?: FocusedWindow): Promise<boolean> {
@@ -130,7 +130,7 @@ export class X11Input {
   /** Everything between two pauses leaves in one write. */
   async #send(actions: Action[], keys: Keys | undefined, dispatch: Dispatch): Promise<void> {
     const devices = this.#devices;
-    const heldBefore = { keys: new Set(devices.residue.keys), buttons: new Set(devices.residue.buttons) };
+    const heldBefore = { keys: new Set(devices.down.keys), buttons: new Set(devices.down.buttons) };
     this.#x.closed.throwIfAborted();
     dispatch.sending();
     // Putting the locks back would undo a press of Caps Lock itself.
@@ -139,10 +139,12 @@ export class X11Input {
       restore?.();
       restore = undefined;
     };
+    const wouldRepeat = keys?.repeats && leavesKeysDown(actions);
     try {
       for (const action of actions) {
         if (action.type !== "pause") {
-          this.#act(action, keys);
+          if (wouldRepeat && action.type === "key") devices.withoutRepeat(() => this.#act(action, keys));
+          else this.#act(action, keys);
           continue;
         }
         this.#x.sync().then(dispatch.arrived, () => {});
@@ -173,12 +175,22 @@ export class X11Input {
       const stroke = keys?.plan.strokes.get(action.keysym);
       if (!stroke) throw new Error(`No key was planned for keysym ${action.keysym}.`);
       const shift = stroke.shift && action.down ? keys?.keymap.shiftKeycode : undefined;
-      const addShift = shift !== undefined && !devices.residue.keys.has(shift);
+      const addShift = shift !== undefined && !devices.down.keys.has(shift);
       if (addShift) devices.key(shift, true);
       devices.key(stroke.keycode, action.down);
       if (addShift) devices.key(shift, false);
     }
   }
+}
+
+/** Whether a key is still down at the end of some write. */
+function leavesKeysDown(actions: Action[]): boolean {
+  const down = new Set<number>();
+  for (const action of actions) {
+    if (action.type === "pause" && down.size > 0) break;
+    if (action.type === "key") down[action.down ? "add" : "delete"](action.keysym);
+  }
+  return down.size > 0;
 }
 
 function noSpareKeycode(): RdpError {

@@ -40,8 +40,8 @@ export class KeyLoan {
     for (const [keycode, keysyms] of changes) {
       this.keycodes.add(keycode);
       this.#bound.set(keycode, keysyms);
-      this.#devices.borrow(keycode, keysyms);
     }
+    this.#devices.borrowed.bind(changes);
     if (!window?.answersPing) return false;
     this.#devices.yield();
     await abortable(this.#barrier.pass(window), signal);
@@ -71,7 +71,7 @@ export class KeyLoan {
   async end(): Promise<void> {
     if (this.keycodes.size === 0) return;
     await this.#read;
-    this.#devices.giveBack(this.keycodes);
+    this.#devices.borrowed.giveBack(this.keycodes);
     await this.#x.sync().catch(() => {});
   }
 }

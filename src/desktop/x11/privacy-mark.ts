@@ -1,6 +1,7 @@
 import { Changes } from "../../async/changes.ts";
 import type { PrivacyMark } from "../desktop.ts";
 import type { XConnection } from "./connection.ts";
+import { REPLACE } from "./properties.ts";
 import { watchSelection } from "./selection-watch.ts";
 import { CURRENT_TIME, EVENT_MASK, NONE } from "./wire.ts";
 
@@ -8,7 +9,6 @@ import { CURRENT_TIME, EVENT_MASK, NONE } from "./wire.ts";
 const PROPERTY = "_RDPCLI_PRIVATE";
 const VERSION = 1;
 const SELECTIONS = ["CLIPBOARD", "PRIMARY"] as const;
-const REPLACE = 0;
 const NEW_VALUE = 0;
 const CARDINAL = 6;
 

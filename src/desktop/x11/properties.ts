@@ -1,8 +1,8 @@
 import type { XConnection } from "./connection.ts";
 import type { AtomName, Events, Property } from "./wire.ts";
 
-const REPLACE = 0;
-const APPEND = 2;
+export const REPLACE = 0;
+export const APPEND = 2;
 /** A request without the BIG-REQUESTS extension holds just under 256 KiB. */
 const CHUNK_BYTES = 128 * 1024;
 /** Enough for every hint that a window carries. */

@@ -1,7 +1,9 @@
 import { Queue } from "../../async/queue.ts";
+import { logFault } from "../../protocol/log.ts";
 import { type Box, type Size, sameSize } from "../geometry.ts";
 import { ifGone, type XConnection } from "./connection.ts";
 import { writeBytes, writeWords } from "./properties.ts";
+import { isWaiting, markWithdrawn, WM_STATE } from "./unmapped.ts";
 import { placement, readWindowHints, sendProtocol, type WindowHints } from "./window-hints.ts";
 import {
   ABOVE,
@@ -23,7 +25,6 @@ type Managed = WindowHints & { box: Box; chosen?: Box };
 const SUPPORTED = ATOMS.filter((name) => name.startsWith("_NET_") && !/_(PID|DND|TOOLTIP)$/.test(name));
 /** In the order of their bits in a ConfigureRequest. */
 const REQUESTED_FIELDS = ["x", "y", "width", "height"] as const;
-const WM_STATE = { withdrawn: 0, normal: 1 };
 const STATE_ACTION = { add: 1, toggle: 2 };
 const ANY_BUTTON = 0;
 const ANY_MODIFIER = 0x8000;
@@ -43,9 +44,6 @@ export class WindowManager {
   #stack: Managed[] = [];
 
   static async start(x: XConnection): Promise<void> {
-    // After a silent loss of the link, sshd holds our old connection, and with it the windows, for hours.
-    const predecessor = await x.query("GetSelectionOwner", x.atoms.WM_S0);
-    if (predecessor !== NONE) x.send("KillClient", predecessor);
     const manager = new WindowManager(x);
     await manager.#events.run(() => manager.#adopt());
   }
@@ -60,7 +58,7 @@ export class WindowManager {
       x.on(name, (event) => {
         this.#events
           .run(async () => handler(event))
-          .catch((error) => x.closed.aborted || console.error(error));
+          .catch((error) => x.closed.aborted || logFault("window manager", error));
       });
     };
     handle("MapRequest", ({ wid }) => this.#manage(wid));
@@ -101,21 +99,26 @@ export class WindowManager {
     publishSettings(x, marker);
   }
 
-  /** Takes on the windows that are already on the screen. */
+  /** Takes on the windows that are on the screen, and above them those that asked for it during an outage. */
   async #adopt(): Promise<void> {
     const x = this.#x;
     const { children } = await x.query("QueryTree", x.root);
-    const attributes = await Promise.all(
-      children.map((id) => x.query("GetWindowAttributes", id).catch(ifGone)),
+    const windows = await Promise.all(
+      children.map(async (id) => {
+        const attributes = await x.query("GetWindowAttributes", id).catch(ifGone);
+        if (!attributes || attributes.overrideRedirect) return [];
+        const isShown = attributes.mapState === VIEWABLE;
+        return isShown || (await isWaiting(x, id))
+          ? [{ id, isShown, hints: await readWindowHints(x, id) }]
+          : [];
+      }),
     );
-    for (const [index, id] of children.entries()) {
-      if (attributes[index]?.mapState === VIEWABLE && !attributes[index].overrideRedirect)
-        await this.#manage(id);
-    }
+    for (const { id, hints } of windows.flat().sort((a, b) => Number(b.isShown) - Number(a.isShown)))
+      await this.#manage(id, hints);
   }
 
-  async #manage(id: number): Promise<void> {
-    const hints = this.#find(id) ? undefined : await readWindowHints(this.#x, id);
+  async #manage(id: number, known?: WindowHints): Promise<void> {
+    const hints = this.#find(id) ? undefined : (known ?? (await readWindowHints(this.#x, id)));
     if (!hints) return;
     const window = { ...hints, box: placement(hints, this.#screen) };
     this.#stack.push(window);
@@ -133,7 +136,7 @@ export class WindowManager {
   #forget(id: number): void {
     if (!this.#find(id)) return;
     this.#stack = this.#stack.filter((window) => window.id !== id);
-    writeWords(this.#x, id, "WM_STATE", "WM_STATE", [WM_STATE.withdrawn, NONE]);
+    markWithdrawn(this.#x, id);
     this.#activate(this.#stack.at(-1));
   }
 

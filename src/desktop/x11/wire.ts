@@ -164,12 +164,14 @@ export interface Queries {
   };
   GetImage(format: number, drawable: number, ...box: [...Rectangle, planes: number]): { data: Buffer };
   GetInputFocus(): { focus: number };
+  GetKeyboardControl(): { globalAutoRepeat: number };
   GetKeyboardMapping(firstKeycode: number, count: number): number[][];
   GetModifierMapping(): number[][];
   GetProperty(remove: 0 | 1, window: number, name: number, type: 0, offset: 0, words: number): Property;
   GetSelectionOwner(selection: number): number;
   GetWindowAttributes(window: number): { mapState: number; overrideRedirect: number; allEventMasks: number };
   InternAtom(onlyIfExists: false, name: string): number;
+  QueryExtension(name: string): { present: number };
   QueryKeymap(): Buffer;
   QueryPointer(window: number): { child: number; rootX: number; rootY: number };
   QueryTree(window: number): { parent: number; children: number[] };
@@ -185,6 +187,10 @@ export interface Extensions {
     GetCursorImage(done: Callback<Placement & { xhot: number; yhot: number; cursorImage: Buffer }>): void;
     SelectCursorInput(window: number, mask: number): void;
     SelectSelectionInput(window: number, selection: number, mask: number): void;
+  };
+  randr: {
+    GetOutputInfo(output: number, time: 0, done: Callback<{ name: string }>): void;
+    GetScreenResourcesCurrent(window: number, done: Callback<{ outputs: number[] }>): void;
   };
   res: {
     QueryClientIds(specs: { client: number; mask: number }[], done: Callback<{ value: number[] }[]>): void;

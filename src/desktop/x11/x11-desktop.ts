@@ -5,7 +5,7 @@ import type { Desktop, Layout } from "../desktop.ts";
 import { X11Clipboard } from "./clipboard.ts";
 import { XConnection } from "./connection.ts";
 import { X11Cursor } from "./cursor.ts";
-import { Devices, type Residue } from "./devices.ts";
+import { Devices } from "./devices.ts";
 import { Focus, type FocusedWindow } from "./focus.ts";
 import { X11Input } from "./input.ts";
 import { paste } from "./paste.ts";
@@ -13,10 +13,12 @@ import { X11Pixels } from "./pixels.ts";
 import { X11PrivacyMark } from "./privacy-mark.ts";
 import { readHint } from "./properties.ts";
 import { watchSelection } from "./selection-watch.ts";
+import { succeed } from "./succession.ts";
 import { Surfaces } from "./surfaces.ts";
 import { WindowManager } from "./window-manager.ts";
 import { X11Windows } from "./windows.ts";
 import { EVENT_MASK } from "./wire.ts";
+import { refuseXwayland } from "./xwayland.ts";
 
 export interface X11Display {
   number: number;
@@ -24,7 +26,10 @@ export interface X11Display {
   cookie?: Buffer;
   /** In a display of our own we manage the windows. A shared one has its own manager, and a person. */
   kind: "own" | "shared";
-  residue: Residue;
+  /** Names what a connection leaves in the server, for the next one of the same holder to find. */
+  holder: string;
+  /** Whether an earlier connection may have been lost. */
+  isReturn: boolean;
 }
 
 const FAREWELL_MS = 2000;
@@ -33,29 +38,44 @@ export function socketOf(display: number): string {
   return `/tmp/.X11-unix/X${display}`;
 }
 
+export async function connectTo(
+  host: Host,
+  display: Pick<X11Display, "number" | "screen" | "cookie">,
+  traffic: Traffic,
+  signal: AbortSignal,
+): Promise<XConnection> {
+  const stream = await host.openSocket(socketOf(display.number), traffic, signal).catch((error) => {
+    if (!(error instanceof RdpError) || error.code !== "unreachable" || host.closed.aborted) throw error;
+    throw new RdpError(
+      "display_unavailable",
+      `Cannot open display :${display.number}: ${error.message}`,
+      error.hint,
+      { reason: "socket_refused" },
+    );
+  });
+  const address = { ...display, name: `:${display.number} on ${host.name}` };
+  return XConnection.open(stream, address, host.closed, signal);
+}
+
 /** Opens two connections, so that input and window management never wait behind an image. */
 export async function openX11Desktop(host: Host, display: X11Display, signal: AbortSignal): Promise<Desktop> {
   const closing = new AbortController();
   const connect = async (traffic: Traffic): Promise<XConnection> => {
-    const stream = await host.openSocket(socketOf(display.number), traffic, signal).catch((error) => {
-      if (!(error instanceof RdpError) || error.code !== "unreachable") throw error;
-      throw new RdpError(
-        "display_unavailable",
-        `Cannot open display :${display.number}: ${error.message}`,
-        error.hint,
-        { reason: "socket_refused" },
-      );
-    });
-    const address = { ...display, name: `:${display.number} on ${host.name}` };
-    const x = await XConnection.open(stream, address, host.closed, signal);
+    const x = await connectTo(host, display, traffic, signal);
     onAbort(x.closed, () => closing.abort(x.closed.reason));
     onAbort(closing.signal, () => x.close());
+    const marked = succeed(x, `_RDPCLI_${display.holder}_${traffic}`);
+    if (display.isReturn) await marked;
+    else marked.catch(() => {});
     return x;
   };
 
   try {
     const [seeing, { x, devices, surfaces, windows }] = await abortable(
-      Promise.all([connect("pixels").then(watch), connect("messages").then((x) => takeControl(x, display))]),
+      Promise.all([
+        connect("pixels").then((x) => watch(x, display)),
+        connect("messages").then((x) => takeControl(x, display)),
+      ]),
       signal,
     );
     const focus = new Focus(x);
@@ -108,9 +128,14 @@ export async function openX11Desktop(host: Host, display: X11Display, signal: Ab
   }
 }
 
-async function watch(x: XConnection): Promise<Pick<Desktop, "pixels" | "privacy" | "followCopies">> {
+async function watch(
+  x: XConnection,
+  { kind, number }: X11Display,
+): Promise<Pick<Desktop, "pixels" | "privacy" | "followCopies">> {
   // In this order, since the mark asks for more of the root window's events.
-  const [pixels, privacy] = await Promise.all([X11Pixels.start(x), X11PrivacyMark.open(x)]);
+  const starting = Promise.all([X11Pixels.start(x), X11PrivacyMark.open(x)]);
+  if (kind === "shared") await Promise.all([refuseXwayland(x, number), starting.catch(() => {})]);
+  const [pixels, privacy] = await starting;
   return { pixels, privacy, followCopies: (listener) => watchSelection(x, "CLIPBOARD", listener) };
 }
 
@@ -135,7 +160,12 @@ async function takeControl(
     }
     await windows.list();
   };
+  const openDevices = async (): Promise<Devices> => {
+    const devices = await Devices.open(x, display.holder);
+    if (display.isReturn) await devices.recover();
+    return devices;
+  };
   // Asking once now gets the extension's set-up out of the way of the first list of windows.
-  const [devices] = await Promise.all([Devices.open(x, display.residue), manage(), x.processOf(x.root)]);
+  const [devices] = await Promise.all([openDevices(), manage(), x.processOf(x.root)]);
   return { x, devices, surfaces, windows };
 }

@@ -33,6 +33,7 @@ declare module "x11" {
     image_byte_order: number;
     min_keycode: number;
     max_keycode: number;
+    resource_base: number;
     resource_mask: number;
   }
 

@@ -5,6 +5,13 @@ const METHOD = "MIT-MAGIC-COOKIE-1";
 const FAMILY_LOCAL = 256;
 const FAMILY_WILD = 0xffff;
 
+interface Entry {
+  family: number;
+  address: string;
+  number: string;
+  secret: Buffer;
+}
+
 /** A file with one cookie, which fits any host name and display number. */
 export function writeAuthority(cookie: Buffer): Buffer {
   const word = (value: number): Buffer => Buffer.from([value >> 8, value & 0xff]);
@@ -14,7 +21,20 @@ export function writeAuthority(cookie: Buffer): Buffer {
 
 /** The cookie for a display of the machine `hostname`. One filed under a former name is the second choice. */
 export function findCookie(file: Buffer, display: number, hostname: string): Buffer | undefined {
-  let secondChoice: Buffer | undefined;
+  const fitting = entriesOf(file).filter(({ number }) => number === "" || number === `${display}`);
+  const isHere = ({ family, address }: Entry): boolean => family === FAMILY_WILD || address === hostname;
+  return (fitting.find(isHere) ?? fitting[0])?.secret;
+}
+
+/** Whether a file has a cookie for this very display, and none for displays at large. */
+export function namesDisplay(file: Buffer, display: number): boolean {
+  const numbers = entriesOf(file).map(({ number }) => number);
+  return numbers.includes(`${display}`) && !numbers.includes("");
+}
+
+/** Those that could be for a display on the machine itself. */
+function entriesOf(file: Buffer): Entry[] {
+  const entries: Entry[] = [];
   for (let at = 0; at + 2 <= file.length; ) {
     const family = file.readUInt16BE(at);
     at += 2;
@@ -24,9 +44,8 @@ export function findCookie(file: Buffer, display: number, hostname: string): Buf
       return at <= file.length ? file.subarray(start, at) : undefined;
     };
     const [address, number, method, secret] = [field(), field(), field(), field()];
-    if (!secret || `${method}` !== METHOD || !["", `${display}`].includes(`${number}`)) continue;
-    if (family === FAMILY_WILD || (family === FAMILY_LOCAL && `${address}` === hostname)) return secret;
-    if (family === FAMILY_LOCAL) secondChoice ??= secret;
+    if (secret && `${method}` === METHOD && [FAMILY_LOCAL, FAMILY_WILD].includes(family))
+      entries.push({ family, address: `${address}`, number: `${number}`, secret });
   }
-  return secondChoice;
+  return entries;
 }

@@ -5,7 +5,7 @@ import { RdpError } from "../../protocol/errors.ts";
 import type { Screen } from "../../screen/scene.ts";
 import type { App } from "./apps.ts";
 import { firstWindowDrawn } from "./first-window.ts";
-import type { Supervisor } from "./supervisor.ts";
+import { roleOf, type Supervisor } from "./supervisor.ts";
 
 export interface Starting {
   app: App;
@@ -35,7 +35,7 @@ export async function awaitFirstWindow(starting: Starting, signal: AbortSignal):
   } catch (cause) {
     const error = RdpError.from(cause);
     const { path, exitStatus } = app;
-    const output = await supervisor.kill(app.role, AbortSignal.timeout(LAST_WORDS_MS)).catch(() => "");
+    const output = await supervisor.kill(roleOf(app), AbortSignal.timeout(LAST_WORDS_MS)).catch(() => "");
     const printed = output ? `Its last lines:\n${output}` : "It printed nothing.";
     if (error.code === "app_failed")
       throw new RdpError("app_failed", `${error.message} ${printed}`, error.hint, {
@@ -72,7 +72,8 @@ async function earlyExit(
   const hasWindows = (): boolean => windows?.latest.some(({ id }) => !earlier.has(id)) ?? false;
   await exits.until(() => app.exitStatus !== undefined, signal);
   if (app.exitStatus === 0) {
-    while ((await supervisor.processes(app.role, signal)).length > 0) await pause(CHILDREN_POLL_MS, signal);
+    while ((await supervisor.processes(roleOf(app), signal)).length > 0)
+      await pause(CHILDREN_POLL_MS, signal);
     await windows?.changes.until(hasWindows, signal, ACTIVATION_MS);
   }
   // A window that turns out to be someone else's joins `earlier` without any news of it.

@@ -1,24 +1,37 @@
 import { Cleanup } from "../../async/cleanup.ts";
-import type { Size } from "../../desktop/geometry.ts";
 import { openX11Desktop } from "../../desktop/x11/x11-desktop.ts";
 import type { Host } from "../../host/host.ts";
+import { LocalHost } from "../../host/local/local-host.ts";
 import { RdpError } from "../../protocol/errors.ts";
 import { Mirror } from "../../screen/mirror.ts";
+import type { Screen } from "../../screen/scene.ts";
+import type { ApplicationPlan, ApplicationSite } from "../record.ts";
 import type { Route } from "../route.ts";
 import { type FileOptions, SessionFiles } from "../session-files.ts";
-import type { Started } from "../target.ts";
-import { Application } from "./application.ts";
 import { Apps } from "./apps.ts";
-import type { AppRequest } from "./launch-plan.ts";
+import { writeNote } from "./note.ts";
 import { noXvfb, placeBesideApp, placeLocally } from "./placement.ts";
 import { Supervisor } from "./supervisor.ts";
 
-export interface ApplicationOptions extends AppRequest {
-  size: Size;
+export interface ApplicationOptions {
+  sessionId: string;
+  plan: ApplicationPlan;
   displayHost: "auto" | "remote" | "local";
-  files: FileOptions;
-  /** This machine, for a display that cannot be on the host. */
-  local: Host;
+  /** What to open, or on a restart what is open. */
+  files: FileOptions | SessionFiles;
+}
+
+/** A display on this machine, and the connection through which the app draws in it. */
+export interface Forwarding {
+  displaySupervisor: Supervisor;
+  host: Host;
+}
+
+export interface Running extends Screen {
+  site: ApplicationSite;
+  apps: Apps;
+  forwarding: Forwarding | undefined;
+  files: SessionFiles;
 }
 
 /** Starts a display, a bus and the app, and resolves when the app's first window has been drawn. */
@@ -26,7 +39,7 @@ export async function startApplication(
   route: Route,
   options: ApplicationOptions,
   signal: AbortSignal,
-): Promise<Started> {
+): Promise<Running> {
   try {
     return await start(route, options, signal);
   } catch (cause) {
@@ -45,43 +58,51 @@ export async function startApplication(
   }
 }
 
-function start(route: Route, options: ApplicationOptions, signal: AbortSignal): Promise<Started> {
+function start(route: Route, options: ApplicationOptions, signal: AbortSignal): Promise<Running> {
+  const { sessionId, plan } = options;
+  const { request, size, lingerSeconds } = plan;
+  const local = new LocalHost(route.destination.caller);
   return Cleanup.onFailure(async (cleanup) => {
     const host = await route.host(signal);
     const scout = cleanup.use(await Supervisor.open(host, signal));
     const [files, survey] = await Promise.all([
-      SessionFiles.open(route, scout.shell, options.files, signal),
-      scout.survey(options.application, options.env.PATH, signal),
+      options.files instanceof SessionFiles
+        ? options.files
+        : SessionFiles.open(route, scout.shell, options.files, signal).then((opened) => cleanup.use(opened)),
+      scout.survey(request.application, request.env.PATH, signal),
     ]);
-    cleanup.use(files);
 
     const beside =
       route.isLocal || (options.displayHost === "auto" ? survey.hasXvfb : options.displayHost === "remote");
     if (beside && !survey.hasXvfb) throw noXvfb(host.name);
     if (!beside) await scout.close();
     const placement = beside
-      ? await placeBesideApp(scout, options.size, signal)
+      ? await placeBesideApp(scout, { sessionId, size }, signal)
       : await placeLocally(
-          { local: options.local, remote: host, remoteHasXvfb: survey.hasXvfb },
-          options.size,
+          { local, remote: host, remoteHasXvfb: survey.hasXvfb },
+          { sessionId, size },
           cleanup,
           signal,
         );
-    const { supervisor, workplace, display } = placement;
+    const { supervisor, workplace, display, displaySupervisor, xauthority } = placement;
     const apps = new Apps(route, {
+      sessionId,
       display: "own",
       outlivesLink: beside,
+      lingerSeconds,
       setUp: async () => ({ supervisor, workplace }),
     });
+    cleanup.use({ close: () => apps.forget() });
 
     // Apps look for a window manager and its settings as they start, so ours is there first.
-    const desktop = cleanup.use(await openX11Desktop(beside ? host : options.local, display, signal));
+    const desktop = cleanup.use(await openX11Desktop(beside ? host : local, display, signal));
     const mirror = new Mirror(desktop.pixels);
-    const app = await apps.start(
-      { ...options, cwd: await files.prepare(signal), survey },
-      { desktop, mirror },
-      signal,
-    );
-    return { target: new Application(route, placement, apps, app), desktop, mirror, files };
+    const cwd = files === options.files ? files.startingFolder : await files.prepare(signal);
+    await apps.start({ ...request, cwd, survey, isMain: true }, { desktop, mirror }, signal);
+    if (beside) supervisor.leaveNote(writeNote({ plan, files: files.record }));
+
+    const site = { plan, display: display.number, xauthority, isForwarded: !beside };
+    const forwarding = displaySupervisor && { displaySupervisor, host };
+    return { site, apps, forwarding, desktop, mirror, files };
   });
 }

@@ -4,6 +4,16 @@
 # The shell leads a process group, sits in the session's folder, and marks what it starts with
 # RDPCLI_OWNER. The group and the mark between them find every descendant again, and nothing else.
 # Each app has a role such as app.1. (with the last dot), and a folder of that name.
+#
+# The first shell stays to tidy up. After a lost link a new one adopts the folder, whose files say the rest:
+#   owner       the id of the session that may use it
+#   group       the first shell's process group
+#   note        what another session needs to take it over
+#   attendants  the adopting shell, and subshells that wait for an app: a process id and a start time each
+#   tenants     the same of processes with a window, which D-Bus may have started in an app's place
+#   deadline    the host's uptime at which the watchdog, if there is one, ends it all
+
+rdp_self=$$
 
 rdp_survey() { # APPLICATION [PATH]
   command -v Xvfb >/dev/null && say xvfb yes
@@ -26,23 +36,83 @@ rdp_survey() { # APPLICATION [PATH]
   say real "$(readlink -f "$rdp_found" 2>/dev/null)"
 }
 
-rdp_begin() { # the cookie file, as printf escapes
+rdp_begin() { # SESSION COOKIE-FILE-AS-PRINTF-ESCAPES
   rdp_dir=$(mktemp -d /tmp/rdp-cli.XXXXXX 2>&1) || { say failure "$rdp_dir"; return; }
   rdp_group=$$
   trap rdp_orphaned EXIT
   trap : HUP PIPE
   rdp_home=$PWD
-  cd "$rdp_dir" && mkdir -m 700 run && printf "$1" >Xauthority && chmod 600 Xauthority || return
+  cd "$rdp_dir" && mkdir -m 700 run && printf "$2" >Xauthority && chmod 600 Xauthority || return
+  rdp_session=$1
+  echo "$1" >owner && echo $$ >group || return
   say folder "$rdp_dir"
   say group "$rdp_group"
 }
 
-# For a new shell, after the link that had the first one is gone.
-rdp_adopt() { # FOLDER GROUP
-  rdp_dir=$1
-  rdp_group=$2
-  rdp_home=$PWD
-  cd "$rdp_dir" 2>/dev/null && say folder "$rdp_dir"
+# For a new shell. The one before it may hang on a dead link for hours, so it is ended.
+rdp_adopt() { # SESSION FOLDER GROUP [claim]
+  rdp_session=$1 rdp_dir=$2 rdp_group=$3 rdp_home=$PWD
+  # Anyone can make a folder of the same name once ours is gone.
+  [ -O "$rdp_dir" ] && [ ! -h "$rdp_dir" ] && cd "$rdp_dir" || return
+  [ -z "$4" ] || echo "$1" >owner
+  rdp_is_ours && rdp_dismiss && rdp_attend
+  rdp_inspect
+} 2>/dev/null
+
+rdp_is_ours() {
+  read -r rdp_owner <"$rdp_dir/owner" && [ "$rdp_owner" = "$rdp_session" ]
+} 2>/dev/null
+
+rdp_inspect() {
+  rdp_owner=
+  rdp_is_ours || { say owner "$rdp_owner"; return; }
+  say owner "$rdp_owner"
+  say authority "$(od -An -v -tx1 Xauthority)"
+  rdp_find display && say server yes
+  for rdp_role in app.*; do
+    [ -f "$rdp_role/pid" ] && read -r rdp_pid rdp_born <"$rdp_role/pid" || continue
+    rdp_line=
+    [ -f "$rdp_role/status" ] && read -r rdp_line <"$rdp_role/status"
+    say "$rdp_role" "$rdp_pid ${rdp_line:--} $(cat "$rdp_role/about")"
+  done
+} 2>/dev/null
+
+rdp_attend() {
+  read -r rdp_pid rdp_line </proc/self/stat && rdp_enrol attendants "$rdp_pid"
+} 2>/dev/null
+
+rdp_enrol() { # LIST PID
+  echo "$2 $(rdp_birth "$2")" >>"$rdp_dir/$1"
+}
+
+# Sets rdp_pids to those of a list that still run, and fails if there are none.
+rdp_living() { # LIST
+  rdp_pids=
+  [ -f "$rdp_dir/$1" ] && while read -r rdp_pid rdp_born; do
+    [ "$rdp_pid" != "$rdp_self" ] && [ -n "$rdp_born" ] && [ "$(rdp_birth "$rdp_pid")" = "$rdp_born" ] &&
+      rdp_pids="$rdp_pids $rdp_pid"
+  done <"$rdp_dir/$1"
+  [ -n "$rdp_pids" ]
+}
+
+rdp_dismiss() {
+  rdp_living attendants && kill -s KILL $rdp_pids
+  true >"$rdp_dir/attendants"
+}
+
+# Moves the deadline to rdp_grace seconds from now. Unlike the date, the uptime is never set.
+rdp_beat() {
+  [ -n "$rdp_grace" ] && read -r rdp_now rdp_line </proc/uptime &&
+    echo $((${rdp_now%.*} + 1 + rdp_grace)) >"$rdp_dir/deadline"
+} 2>/dev/null
+
+rdp_start_watchdog() {
+  while [ -f "$rdp_dir/deadline" ]; do
+    # The file is empty for a moment at each beat.
+    read -r rdp_deadline <"$rdp_dir/deadline" && read -r rdp_now rdp_line </proc/uptime || { sleep 1; continue; }
+    [ "$rdp_deadline" -gt "${rdp_now%.*}" ] || { rdp_end; exit; }
+    sleep $((rdp_deadline - ${rdp_now%.*}))
+  done >/dev/null 2>&1 &
 }
 
 # Each start reports through a FIFO of its own. In a used one, the last writer's close would read as a failure.
@@ -133,10 +203,11 @@ rdp_birth() { # PID
 
 # The caller defines rdp_customize, which sets the app's folder and variables. Whoever waits for the app
 # reads the FIFO `alive`, which ends when the status has been written.
-rdp_launch() { # ROLE PROGRAM ARGUMENT...
-  rdp_role=$1
-  shift
+rdp_launch() { # ROLE main|extra PROGRAM ARGUMENT...
+  rdp_role=$1 rdp_kind=$2
+  shift 2
   mkdir -p "$rdp_role/tmp" "$rdp_role/profile" && mkfifo "$rdp_role/alive" && rdp_new_fifo || return
+  printf '%s %s' "$rdp_kind" "$1" >"$rdp_role/about"
   # A shell starts background jobs deaf to Ctrl+C, and a terminal would pass that on to its programs.
   case $1 in
     *=*) ;;
@@ -157,7 +228,8 @@ rdp_launch() { # ROLE PROGRAM ARGUMENT...
 # Opening the FIFO for writing too keeps the open from blocking when the app has already gone.
 rdp_await_exit() { # ROLE
   [ -p "$rdp_dir/$1/alive" ] || return
-  (exec 8<>"$rdp_dir/$1/alive" 7<"$rdp_dir/$1/alive" 8>&-; exec cat <&7)
+  exec 8<>"$rdp_dir/$1/alive" 7<"$rdp_dir/$1/alive" 8>&-
+  read -r rdp_line <&7
   [ -f "$rdp_dir/$1/status" ] && read -r rdp_line <"$rdp_dir/$1/status" && say status "$rdp_line"
 }
 
@@ -166,7 +238,7 @@ rdp_find() { # [ROLE]
   rdp_pids=
   for rdp_file in $(
     grep -lsF "RDPCLI_OWNER=$rdp_dir:$1" /proc/[0-9]*/environ
-    [ -z "$1" ] && [ -n "$rdp_group" ] && grep -ls ") [^Z] [0-9]* $rdp_group " /proc/[0-9]*/stat
+    [ -z "$1" ] && grep -ls -e ") [^Z] [0-9]* ${rdp_group:-$$} " -e ") [^Z] [0-9]* $$ " /proc/[0-9]*/stat
     # Chromium writes over its environment, mark and all.
     for rdp_file in "$rdp_dir/$1"*/pid; do
       [ -f "$rdp_file" ] && read -r rdp_pid rdp_born <"$rdp_file" && [ -n "$rdp_born" ] &&
@@ -174,13 +246,14 @@ rdp_find() { # [ROLE]
     done
   ); do
     rdp_file=${rdp_file%/*}
-    [ -d "$rdp_file" ] && [ "$rdp_file" != "/proc/$$" ] && rdp_pids="$rdp_pids ${rdp_file#/proc/}"
+    [ -d "$rdp_file" ] && [ "$rdp_file" != "/proc/$rdp_self" ] && rdp_pids="$rdp_pids ${rdp_file#/proc/}"
   done
   [ -n "$rdp_pids" ]
 }
 
 # Repeats a command while it succeeds, for about two seconds at most.
 rdp_outwait() { # COMMAND...
+  rdp_beat
   rdp_tries=50
   while "$@"; do
     [ $((rdp_tries -= 1)) -gt 0 ] || return
@@ -211,8 +284,10 @@ rdp_last_words() { # ROLE
 
 rdp_end() {
   trap - EXIT
+  read -r rdp_self rdp_line </proc/self/stat
   # The number is only still our group's while its leader sits in our folder.
   [ "$rdp_group" = $$ ] || [ "/proc/$rdp_group/cwd" -ef "$rdp_dir" ] || rdp_group=
+  rdp_dismiss
   rdp_kill
   # An X server that crashed has left its socket. A newer one of that name is someone else's.
   if [ -f "$rdp_dir/server" ] && read -r rdp_number <"$rdp_dir/server"; then
@@ -232,7 +307,7 @@ rdp_orphaned() {
   exec >/dev/null 2>&1
   if [ -n "$rdp_outlive_link" ]; then
     for rdp_role in app.*; do rdp_await_exit "$rdp_role"; done
-    while sleep 2; rdp_find app.; do sleep 10; done
+    while sleep 2; rdp_living attendants || rdp_living tenants || rdp_find app.; do sleep 10; done
   fi
   rdp_end
 }

@@ -1,9 +1,9 @@
 import { randomInt } from "node:crypto";
 import { within } from "../../async/abort.ts";
 import type { Size } from "../../desktop/geometry.ts";
-import { writeAuthority } from "../../desktop/x11/xauthority.ts";
+import { findCookie, writeAuthority } from "../../desktop/x11/xauthority.ts";
 import type { Host, X11Forwarding } from "../../host/host.ts";
-import { quote, type Shell } from "../../host/shell.ts";
+import { type Answers, bytesOf, quote, type Shell } from "../../host/shell.ts";
 import { RdpError } from "../../protocol/errors.ts";
 import { pathWord } from "../file-root.ts";
 import FUNCTIONS from "./supervisor.sh";
@@ -31,16 +31,44 @@ export interface Launch {
   cwd: string | undefined;
 }
 
+/** What is left in a session's folder. */
+export type Inspection =
+  | { state: "vanished" | "taken" }
+  | { state: "ours"; cookie: Buffer | undefined; hasServer: boolean; apps: Launched[] };
+
+export interface Launched {
+  /** Counts up from 1 in each session. */
+  id: number;
+  path: string;
+  pid: number;
+  /** Whether it is the one that `connect` asked for. */
+  isMain: boolean;
+  /** Undefined while it runs; null if it has ended and nobody saw how. */
+  exitStatus?: number | null;
+}
+
+export function roleOf({ id }: { id: number }): Role {
+  return `app.${id}.`;
+}
+
+/** A path, or a name to look for on the PATH, as a word of a script. */
+export function programWord(program: string): string {
+  return program.includes("/") ? pathWord(program) : quote(program);
+}
+
 const DISPLAY_ATTEMPTS = 5;
 /** Ending takes the shell a few seconds at the most, so after this the link must be dead. */
 const END_MS = 12_000;
 const SHELL_EXIT_MS = 500;
+const LONGEST_BEAT_S = 60;
+/** A beat may wait this long behind another script. */
+const LATE_BEAT_S = 2;
 
 /** The typed face of supervisor.sh, running in one shell on one machine. */
 export class Supervisor {
   readonly host: Host;
   readonly shell: Shell;
-  #begun = false;
+  #session: string | undefined;
 
   static async open(host: Host, signal: AbortSignal, x11?: X11Forwarding): Promise<Supervisor> {
     const shell = await host.openShell(signal, x11);
@@ -55,14 +83,13 @@ export class Supervisor {
   }
 
   async survey(application: string, searchPath: string | undefined, signal: AbortSignal): Promise<Survey> {
-    const word = application.includes("/") ? pathWord(application) : quote(application);
     const {
       xvfb,
       home = "",
       exists,
       program,
       real,
-    } = await this.shell.run(`rdp_survey ${word} ${quote(searchPath ?? "")}`, signal);
+    } = await this.shell.run(`rdp_survey ${programWord(application)} ${quote(searchPath ?? "")}`, signal);
     if (program) return { hasXvfb: Boolean(xvfb), home, program, realProgram: real || program };
     throw new RdpError(
       "app_failed",
@@ -76,7 +103,7 @@ export class Supervisor {
   }
 
   /** Makes the session's private folder, with the cookie in it. From here on the shell tidies up when it ends. */
-  async begin(cookie: Buffer, signal: AbortSignal): Promise<Workplace> {
+  async begin(session: string, cookie: Buffer, signal: AbortSignal): Promise<Workplace> {
     const escapes = Array.from(
       writeAuthority(cookie),
       (byte) => `\\${byte.toString(8).padStart(3, "0")}`,
@@ -85,7 +112,7 @@ export class Supervisor {
       folder,
       group,
       failure = "it may be full",
-    } = await this.shell.run(`rdp_begin '${escapes}'`, signal);
+    } = await this.shell.run(`rdp_begin ${quote(session)} '${escapes}'`, signal);
     if (!folder || !group) {
       throw new RdpError(
         "permission_denied",
@@ -93,16 +120,43 @@ export class Supervisor {
         "Make /tmp writable there.",
       );
     }
-    this.#begun = true;
+    this.#session = session;
     return { folder, group };
   }
 
-  /** Takes over from a shell that is out of reach. False if that has tidied up already. */
-  async adopt({ folder, group }: Workplace, signal: AbortSignal): Promise<boolean> {
-    this.#begun = Boolean(
-      (await this.shell.run(`rdp_adopt ${quote(folder)} ${quote(group)}`, signal)).folder,
-    );
-    return this.#begun;
+  /** Takes over from a shell that is out of reach: the session's own, or with `claims` any other's. */
+  async adopt(
+    session: string,
+    { folder, group }: Workplace,
+    claims: boolean,
+    signal: AbortSignal,
+  ): Promise<Inspection> {
+    const words = [session, folder, group, claims ? "claim" : ""].map(quote).join(" ");
+    const answers = await this.shell.run(`rdp_adopt ${words}`, signal);
+    if (answers.owner === session) this.#session = session;
+    return readInspection(answers, session);
+  }
+
+  async inspect(signal: AbortSignal): Promise<Inspection> {
+    return readInspection(await this.shell.run("rdp_inspect", signal), this.#session);
+  }
+
+  /** Has the host end everything once `seconds` have passed since the last beat. Only the first shell starts it. */
+  startWatchdog(seconds: number): void {
+    this.#tell(`rdp_grace=${Math.ceil(seconds)}; rdp_beat && rdp_start_watchdog`);
+  }
+
+  /** Keeps the watchdog quiet for as long as this shell is in reach, and for `seconds` after. */
+  beat(seconds: number): void {
+    const period = Math.min(Math.ceil(seconds / 10), LONGEST_BEAT_S);
+    const beat = (): void => this.#tell(`rdp_grace=${seconds + period + LATE_BEAT_S}; rdp_beat`);
+    const timer = setInterval(beat, period * 1000).unref();
+    this.shell.ended.then(() => clearInterval(timer));
+    beat();
+  }
+
+  leaveNote(note: string): void {
+    this.#tell(`printf %s ${quote(note)} >note.new && mv note.new note`);
   }
 
   /** Resolves to the display's number. Shared memory cannot cross a link, and Qt hangs if it is offered. */
@@ -155,14 +209,19 @@ export class Supervisor {
   }
 
   /** Starts the bus if it is not yet running, then the app. Resolves to the app's process id. */
-  async launch(role: Role, { argv, env, cwd }: Launch, signal: AbortSignal): Promise<number> {
+  async launch(
+    role: Role,
+    isMain: boolean,
+    { argv, env, cwd }: Launch,
+    signal: AbortSignal,
+  ): Promise<number> {
     const steps = [
       cwd ? `cd ${quote(cwd)}` : ":",
       ...Object.entries(env).map(([name, value]) => `export ${quote(`${name}=${value}`)}`),
     ];
     const { pid } = await this.shell.run(
       `rdp_customize() { ${steps.join(" && ")}; }
-      rdp_start_bus; rdp_launch ${role} ${argv.map(quote).join(" ")}`,
+      rdp_start_bus; rdp_launch ${role} ${isMain ? "main" : "extra"} ${argv.map(quote).join(" ")}`,
       signal,
     );
     if (pid) return Number(pid);
@@ -171,7 +230,7 @@ export class Supervisor {
 
   /** Resolves when the launched process has ended: to its status, or null if that was not recorded. */
   async exit(role: Role): Promise<number | null> {
-    const { status } = await this.shell.background(`rdp_await_exit ${role}`);
+    const { status } = await this.shell.background(`rdp_attend; rdp_await_exit ${role}`);
     return status ? Number(status) : null;
   }
 
@@ -191,15 +250,15 @@ export class Supervisor {
     return (await this.shell.run(`rdp_last_words ${role}`, signal)).output?.trim() ?? "";
   }
 
-  /** From now on, losing the link leaves the apps and their display running. */
-  outliveLink(): void {
-    this.shell.run("rdp_outlive_link=yes", this.host.closed).catch(() => {});
+  /** From now on, losing the link leaves the apps and their display running. `tenant` is a process with a window. */
+  outliveLink(tenant: number | undefined): void {
+    this.#tell(`rdp_outlive_link=yes; ${tenant ? `rdp_enrol tenants ${tenant}` : ""}`);
   }
 
   /** Ends every process of the session on this machine and removes its folder. No deadline cuts that short. */
   async close(): Promise<void> {
     try {
-      if (this.#begun) await this.shell.run("rdp_end", AbortSignal.timeout(END_MS));
+      if (this.#session) await this.shell.run("rdp_is_ours && rdp_end", AbortSignal.timeout(END_MS));
     } catch (error) {
       throw error instanceof RdpError
         ? error
@@ -207,7 +266,32 @@ export class Supervisor {
     } finally {
       this.shell.close();
     }
-    this.#begun = false;
+    this.#session = undefined;
     await within(SHELL_EXIT_MS, this.shell.ended);
   }
+
+  /** Whatever is wrong with the shell, the next script that is waited for finds out too. */
+  #tell(script: string): void {
+    this.shell.run(script, this.host.closed).catch(() => {});
+  }
+}
+
+function readInspection(
+  { owner, authority = "", server, ...rest }: Answers,
+  session: string | undefined,
+): Inspection {
+  if (!owner) return { state: "vanished" };
+  if (owner !== session) return { state: "taken" };
+  const apps = Object.entries(rest).flatMap(([role, line]): Launched[] => {
+    const [, id, pid, status, kind, path = ""] =
+      /^app\.(\d+)\. (\d+) (\d+|-) (\w+) (.*)/s.exec(`${role} ${line}`) ?? [];
+    const exitStatus = status === "-" ? undefined : Number(status);
+    return id ? [{ id: Number(id), path, pid: Number(pid), isMain: kind === "main", exitStatus }] : [];
+  });
+  return {
+    state: "ours",
+    cookie: findCookie(bytesOf(authority), 0, ""),
+    hasServer: Boolean(server),
+    apps: apps.sort((a, b) => a.id - b.id),
+  };
 }

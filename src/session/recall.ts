@@ -1,0 +1,50 @@
+// From a session to its record, and back.
+import type { Caller } from "../protocol/messages.ts";
+import { Application } from "./application/application.ts";
+import type { ControlState } from "./control-state.ts";
+import { RECORD_VERSION, type SessionRecord } from "./record.ts";
+import { Route } from "./route.ts";
+import { Session } from "./session.ts";
+import { SessionFiles } from "./session-files.ts";
+import { SharedDesktop } from "./shared-desktop.ts";
+
+export function recordOf(session: Session, broker: string): SessionRecord {
+  const { id, route, hostName, allowsExec, target, files, control, handoff, state } = session;
+  const { width, height } = session.size;
+  return {
+    version: RECORD_VERSION,
+    id,
+    broker,
+    destination: route.destination,
+    hostName,
+    allowsExec,
+    target: target.record,
+    files: files.record,
+    size: { width, height },
+    control: unattended(control.state),
+    handoff: handoff.request,
+    ended: state.name === "ended" ? state.reason : undefined,
+  };
+}
+
+/** `current` is who asks now, whose ssh-agent is likelier to be running than the one on record. */
+export function recall(record: SessionRecord, current: Caller, scratchFolder: string): Session {
+  const { id, destination, hostName, allowsExec, target } = record;
+  const { SSH_AUTH_SOCK } = current.env;
+  const env = { ...destination.caller.env, ...(SSH_AUTH_SOCK && { SSH_AUTH_SOCK }) };
+  const route = new Route({ ...destination, caller: { ...destination.caller, env } });
+  const parts = {
+    target:
+      target.mode === "application"
+        ? Application.recall(route, id, target.site, target.apps)
+        : new SharedDesktop(route, id, target.site, target.apps),
+    files: new SessionFiles(route, hostName, id, record.files),
+  };
+  return new Session({ id, route, hostName, allowsExec, scratchFolder }, { ...record, ...parts });
+}
+
+/** What control becomes if the broker dies now. Whether the display is private, it says itself. */
+function unattended(state: ControlState): SessionRecord["control"] {
+  if ("afterwards" in state) return unattended(state.afterwards);
+  return state.name === "human" ? { ...state, name: "paused", by: "absence" } : state;
+}
