@@ -1,5 +1,5 @@
-import { join } from "node:path";
 import { until } from "../../../test/rig/until.ts";
+import { type Driver, driversOf, INTERFACES, throughEach } from "../interfaces.ts";
 import { interleave, time } from "../measure.ts";
 import type { Row } from "../report.ts";
 import type { Stage } from "../stage.ts";
@@ -17,29 +17,35 @@ export default async function filesScreenshot(stage: Stage): Promise<Row[]> {
   const { session } = await stage.openGedit("WAN", lines.join("\n"));
   const { source, command } = await openTransfers(stage, "WAN", session);
   await writeNoise(source, 256 * MIB);
-  const call = await stage.connectedClient(session);
-  const out = join(stage.cli.folder, "measured.png");
+  const drivers = await driversOf(stage, session);
 
-  const shoot = (change: string[]) => async () => {
+  const shoot = (change: string[]) => (driver: Driver) => async () => {
     await session.display.run("xdotool", ...change);
     await session.display.restingPixels();
-    return time(() => call("screenshot", { out }));
+    return time(driver.screenshot);
   };
-  const trials = Object.fromEntries(Object.entries(CHANGES).map(([name, change]) => [name, shoot(change)]));
+  async function measure() {
+    const medians = [];
+    for (const change of Object.values(CHANGES))
+      medians.push(await interleave({ rounds: 5, warmUps: 0 }, throughEach(drivers, shoot(change))));
+    return medians;
+  }
   const rows: Row[] = [];
   for (const direction of DIRECTIONS) {
     const id = ["--transfer-id", String((await session.ok(...command(direction))).transfer_id)];
     await until(async () => Number((await session.ok("files", "status", ...id)).bytes_done) > 4 * MIB);
-    const busy = await interleave({ rounds: 7 }, trials);
+    const busy = await measure();
     const { state } = await session.ok("files", "cancel", ...id);
     if (state !== "cancelled") throw new Error(`The ${direction} was over before the screenshots were.`);
-    const idle = await interleave({ rounds: 7 }, trials);
-    for (const change of Object.keys(CHANGES)) {
-      rows.push({
-        name: `screenshot after ${change}, during a large ${direction}, connected client, WAN`,
-        ...{ ours: Number(busy[change]), peer: Number(idle[change]), peerName: "the same on an idle link" },
-        target: { timesFaster: 0.5 },
-      });
+    const idle = await measure();
+    for (const [index, change] of Object.keys(CHANGES).entries()) {
+      for (const way of INTERFACES) {
+        rows.push({
+          name: `screenshot after ${change}, during a large ${direction}, ${way}, WAN`,
+          ...{ ours: Number(busy[index]?.[way]), peer: Number(idle[index]?.[way]) },
+          ...{ peerName: "the same on an idle link", target: { timesFaster: 0.5 } },
+        });
+      }
     }
   }
   return rows;

@@ -1,6 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
 import { mixedText } from "../../../test/rig/sample-text.ts";
 import { until } from "../../../test/rig/until.ts";
+import { driversOf, INTERFACES, throughEach } from "../interfaces.ts";
 import { interleave, type Trial, time } from "../measure.ts";
 import { startPeer } from "../peer.ts";
 import type { Row } from "../report.ts";
@@ -11,29 +12,26 @@ const TEXT = mixedText(1000);
 async function measure(stage: Stage, route: Route): Promise<Row[]> {
   const { session, file } = await stage.openGedit(route, "");
   const { display } = session;
-  const call = await stage.connectedClient(session);
+  const drivers = await driversOf(stage, session);
   const peer = await startPeer(stage, route, display);
 
   let clicks = 0;
-  function clickTrial(click: (x: number, observation: string) => Promise<unknown>): Trial {
-    return async () => {
-      // Far enough apart not to be a double click.
-      const x = 200 + (++clicks % 20) * 40;
-      const observation = await session.observe();
-      const elapsed = await time(() => click(x, observation));
-      await until(async () => (await display.pointer()).x === x);
-      return elapsed;
-    };
+  async function timedClick(click: (x: number) => Promise<unknown>): Promise<number> {
+    // Far enough apart not to be a double click.
+    const x = 200 + (++clicks % 20) * 40;
+    const elapsed = await time(() => click(x));
+    await until(async () => (await display.pointer()).x === x);
+    return elapsed;
   }
   const click = await interleave(
     { rounds: 15 },
     {
-      client: clickTrial((x, observation) => call("click", { x, y: 300, observation })),
-      cli: clickTrial((x, observation) =>
-        session.ok("click", "--x", x, "--y", 300, "--observation", observation),
-      ),
+      ...throughEach(drivers, (driver) => async () => {
+        const { send } = await driver.look();
+        return timedClick((x) => send("click", { x, y: 300 }));
+      }),
       // Not `xdotool click`, which sleeps for 100 ms.
-      peer: clickTrial((x) => peer(`xdotool mousemove ${x} 300 mousedown 1 mouseup 1`)),
+      peer: () => timedClick((x) => peer(`xdotool mousemove ${x} 300 mousedown 1 mouseup 1`)),
     },
   );
 
@@ -67,8 +65,12 @@ async function measure(stage: Stage, route: Route): Promise<Row[]> {
 
   const typist = `xdotool type (text intact in ${rounds - garbled.peer} of ${rounds})`;
   return [
-    { name: `click, connected client, ${route}`, ours: click.client, peer: click.peer, peerName: "xdotool" },
-    { name: `click, CLI, ${route}`, ours: click.cli, peer: click.peer, peerName: "xdotool" },
+    ...INTERFACES.map((way) => ({
+      name: `click, ${way}, ${route}`,
+      ours: click[way],
+      peer: click.peer,
+      peerName: "xdotool",
+    })),
     {
       name: `type 1,000 mixed characters, CLI, ${route}`,
       ...typing,

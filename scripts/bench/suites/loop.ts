@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { crop, difference, readPng } from "../../../test/rig/pixels.ts";
+import { crop, difference } from "../../../test/rig/pixels.ts";
+import { driversOf, type Image, INTERFACES, pixelsOf, throughEach } from "../interfaces.ts";
 import { interleave, type Trial, time } from "../measure.ts";
 import { fastestScrot, startPeer } from "../peer.ts";
 import type { Row } from "../report.ts";
@@ -17,18 +18,22 @@ const LINES = Array.from(
 async function measure(stage: Stage, route: Route): Promise<Row[]> {
   const { session } = await stage.openGedit(route, LINES.join("\n"));
   const { display } = session;
-  const call = await stage.connectedClient(session);
+  const drivers = await driversOf(stage, session);
   const peer = await startPeer(stage, route, display);
   const scrot = await fastestScrot(peer);
   const out = join(stage.cli.folder, "result.png");
 
   let steps = 0;
   const inputs = {
-    key: () => ({ command: "key", args: { keys: "x" }, xdotool: "key --delay 0 x" }),
+    key: () => ({ command: "key" as const, args: { keys: "x" }, xdotool: "key --delay 0 x" }),
     click() {
       // Another line each time, so that the highlight of the current line moves.
       const [x, y] = [300, 80 + (++steps % 12) * 40];
-      return { command: "click", args: { x, y }, xdotool: `mousemove ${x} ${y} mousedown 1 mouseup 1` };
+      return {
+        command: "click" as const,
+        args: { x, y },
+        xdotool: `mousemove ${x} ${y} mousedown 1 mouseup 1`,
+      };
     },
   };
   type Input = ReturnType<(typeof inputs)[keyof typeof inputs]>;
@@ -36,35 +41,28 @@ async function measure(stage: Stage, route: Route): Promise<Row[]> {
   const rows: Row[] = [];
   for (const [name, next] of Object.entries(inputs)) {
     const missed = { ours: 0, peer: 0 };
-    const trial =
-      (who: keyof typeof missed, step: (input: Input, observation: string) => Promise<unknown>): Trial =>
-      async () => {
-        const [input, observation] = [next(), await session.observe()];
-        const elapsed = await time(() => step(input, observation));
-        const [shown, truth] = [await readPng(out), await display.restingPixels(100)];
-        if (difference(crop(shown, TEXT_AREA), crop(truth, TEXT_AREA))) missed[who]++;
-        return elapsed;
-      };
-    const glued = (sleepMs: number): Trial =>
-      trial("peer", async ({ xdotool }) => {
+    async function timed(who: keyof typeof missed, step: (input: Input) => Promise<Image>): Promise<number> {
+      let image: Image = "";
+      const elapsed = await time(async () => (image = await step(next())));
+      const [shown, truth] = [await pixelsOf(image), await display.restingPixels(100)];
+      if (difference(crop(shown, TEXT_AREA), crop(truth, TEXT_AREA))) missed[who]++;
+      return elapsed;
+    }
+    const glued: Trial = () =>
+      timed("peer", async ({ xdotool }) => {
         await peer(`xdotool ${xdotool}`);
-        if (sleepMs > 0) await sleep(sleepMs);
+        if (route === "loopback") await sleep(USUAL_SLEEP_MS);
         await scrot.shoot(out);
+        return out;
       });
-    const rounds = route === "WAN" ? 11 : 7;
     const medians = await interleave(
-      { rounds },
+      { rounds: route === "WAN" ? 11 : 7 },
       {
-        client: trial("ours", ({ command, args }, observation) =>
-          call(command, { ...args, observation, out }),
-        ),
-        cli: trial("ours", ({ command, args }, observation) =>
-          session.ok(
-            command,
-            ...Object.entries({ ...args, observation, out }).flatMap(([flag, value]) => [`--${flag}`, value]),
-          ),
-        ),
-        peer: glued(route === "WAN" ? 0 : USUAL_SLEEP_MS),
+        ...throughEach(drivers, (driver) => async () => {
+          const { step } = await driver.look();
+          return timed("ours", ({ command, args }) => step(command, args));
+        }),
+        peer: glued,
       },
     );
     if (missed.ours > 0) throw new Error(`${missed.ours} of rdp-cli's images did not show the result.`);
@@ -73,10 +71,8 @@ async function measure(stage: Stage, route: Route): Promise<Row[]> {
       peerName: `xdotool, ${route === "WAN" ? "no" : "2 s"} sleep, ${scrot.name}`,
       target: { timesFaster: route === "WAN" ? 1 : 15 },
     };
-    rows.push(
-      { name: `${name} and its result, connected client, ${route}`, ours: medians.client, ...against },
-      { name: `${name} and its result, CLI, ${route}`, ours: medians.cli, ...against },
-    );
+    for (const way of INTERFACES)
+      rows.push({ name: `${name} and its result, ${way}, ${route}`, ours: medians[way], ...against });
   }
   return rows;
 }

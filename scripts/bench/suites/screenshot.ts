@@ -1,13 +1,14 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { difference, readPng } from "../../../test/rig/pixels.ts";
+import { difference } from "../../../test/rig/pixels.ts";
 import { until } from "../../../test/rig/until.ts";
+import { driversOf, type Image, INTERFACES, pixelsOf, throughEach } from "../interfaces.ts";
 import { interleave, type Trial, time } from "../measure.ts";
 import { fastestScrot, startPeer } from "../peer.ts";
 import type { Row } from "../report.ts";
 import { ROUTES, type Route, type Stage } from "../stage.ts";
 
-const TIMES_FASTER = { loopback: { client: 5, cli: 1 }, WAN: { client: 2.5, cli: 1.5 } };
+const TIMES_FASTER = { loopback: { SDK: 5, MCP: 5, CLI: 1 }, WAN: { SDK: 2.5, MCP: 2.5, CLI: 1.5 } };
 const WORDS =
   "the report was approved after a long review of quarterly figures by our Zurich office in 2019".split(" ");
 
@@ -25,12 +26,12 @@ function sentence(): string {
 async function measure(stage: Stage, route: Route): Promise<Row[]> {
   const { session } = await stage.openGedit(route, Array.from({ length: 4000 }, sentence).join("\n"));
   const { display } = session;
-  const call = await stage.connectedClient(session);
+  const drivers = await driversOf(stage, session);
   const scrot = await fastestScrot(await startPeer(stage, route, display));
   const out = join(stage.cli.folder, "measured.png");
 
   /** Every screenshot follows a change of its own, and must show the screen exactly as it is after it. */
-  function trial(change: (observation: string) => Promise<unknown>, shoot: () => Promise<unknown>): Trial {
+  function trial(change: (observation: string) => Promise<unknown>, shoot: () => Promise<Image>): Trial {
     return async () => {
       await rm(out, { force: true });
       const observation = await session.observe();
@@ -38,8 +39,9 @@ async function measure(stage: Stage, route: Route): Promise<Row[]> {
       await change(observation);
       await until(async () => difference(before, await display.pixels()));
       const after = await display.restingPixels();
-      const elapsed = await time(shoot);
-      const shown = await readPng(out);
+      let image: Image = "";
+      const elapsed = await time(async () => (image = await shoot()));
+      const shown = await pixelsOf(image);
       if (difference(shown, after) && difference(shown, await display.pixels())) {
         throw new Error(`The screenshot is not the screen: ${shoot}`);
       }
@@ -48,22 +50,20 @@ async function measure(stage: Stage, route: Route): Promise<Row[]> {
   }
 
   async function rows(what: string, change: (observation: string) => Promise<unknown>, rounds: number) {
-    const { client, cli, peer } = await interleave(
+    const medians = await interleave(
       { rounds },
       {
-        client: trial(change, () => call("screenshot", { out })),
-        cli: trial(change, () => session.ok("screenshot", "--out", out)),
-        peer: trial(change, () => scrot.shoot(out)),
+        ...throughEach(drivers, (driver) => trial(change, driver.screenshot)),
+        peer: trial(change, () => scrot.shoot(out).then(() => out)),
       },
     );
-    const row = (how: string, ours: number, timesFaster: number): Row => ({
-      name: `screenshot after ${what}, ${how}, ${route}`,
-      ...{ ours, peer, peerName: scrot.name, target: { timesFaster } },
-    });
-    return [
-      row("connected client", client, TIMES_FASTER[route].client),
-      row("CLI", cli, TIMES_FASTER[route].cli),
-    ];
+    return INTERFACES.map(
+      (way): Row => ({
+        name: `screenshot after ${what}, ${way}, ${route}`,
+        ...{ ours: medians[way], peer: medians.peer, peerName: scrot.name },
+        target: { timesFaster: TIMES_FASTER[route][way] },
+      }),
+    );
   }
 
   // What is typed replaces the first line, so that nothing scrolls.
@@ -79,9 +79,9 @@ async function measure(stage: Stage, route: Route): Promise<Row[]> {
   const turnPage = () => display.run("xdotool", "key", "Page_Down");
 
   return [
-    ...(await rows("a line typed by rdp-cli", typeHere, 11)),
-    ...(await rows("a line typed on the host", typeThere, 11)),
-    ...(await rows("a whole new page", turnPage, 7)).map((row) => ({ ...row, target: undefined })),
+    ...(await rows("a line typed by rdp-cli", typeHere, 9)),
+    ...(await rows("a line typed on the host", typeThere, 9)),
+    ...(await rows("a whole new page", turnPage, 5)).map((row) => ({ ...row, target: undefined })),
   ];
 }
 
