@@ -148,7 +148,8 @@ function jointOf(
   const isSpace =
     (wide.length === 0 && sign.gap > 0.6 * height && /^\w\w$/.test(before.text + sign.text)) ||
     (sign.space > 0.5 && extra > 0.1) ||
-    (sign.space > 0.02 && extra > 0.3 && distance > 1.25) ||
+    (sign.space > 0.005 && extra > 0.28 && distance > 1.14) ||
+    (wide.length === 0 && extra > 0.5 && distance > 1.2) ||
     (extra > 0.4 && distance > 1.55);
   return isSpace ? "space" : "none";
 }
