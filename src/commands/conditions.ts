@@ -1,8 +1,10 @@
 import { z } from "zod";
+import { SOURCES } from "../perception/element.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { flagName } from "../protocol/manifest.ts";
 import { controlOutcome } from "./control-outcome.ts";
 import { region, rootPath, token, word } from "./fields.ts";
+import { selectorFlags } from "./selector-flags.ts";
 import { windowFields } from "./window-fields.ts";
 
 /** The flags that each condition takes. */
@@ -10,7 +12,8 @@ const FLAGS = {
   changed: ["since", "region"],
   stable: ["region", "quiet_ms"],
   window: ["title", "class", "id", "absent", "since"],
-  text: ["text", "region", "absent"],
+  text: ["text", "region", "source", "absent"],
+  element: ["name", "role", "window", "within", "row", "column", "nth", "image", "source", "absent"],
   exit: ["id"],
   file: ["path", "pattern", "absent", "since", "quiet_ms"],
   transfer: ["transfer_id"],
@@ -37,6 +40,7 @@ const details = {
     .max(500)
     .optional()
     .describe("text: whole words of one line, in any letter case"),
+  ...selectorFlags.shape,
   title: z
     .string()
     .min(1)
@@ -81,7 +85,10 @@ export const matchFields = z.object({
   index: z.int().describe("Its place in the list, from 0"),
   elapsed_ms: z.int(),
   window: windowFields.optional(),
-  found: z.object({ text: z.string(), source: z.string() }).optional().describe("The line that has the text"),
+  found: z
+    .object({ text: z.string(), role: z.string().optional(), source: z.enum(SOURCES) })
+    .optional()
+    .describe("The line that has the text, or the element's name"),
   exit_status: z.int().nullable().optional(),
   file: z
     .object({ path: z.string(), size: z.int() })

@@ -3,7 +3,7 @@ import { SOURCES } from "../perception/element.ts";
 import { caveatsOf, nearestTo } from "../perception/selector.ts";
 import { toImage } from "../screen/view.ts";
 import { defineCommand } from "./define.ts";
-import { box } from "./fields.ts";
+import { box, localPath } from "./fields.ts";
 import { missing } from "./flag-rules.ts";
 import { selectorFlags, selectorIn, words } from "./selector-flags.ts";
 import { perceptionOf, search } from "./sight.ts";
@@ -28,7 +28,10 @@ export const find = defineCommand({
   example: "rdp-cli find --session s_7k2m9q --name Save --role button",
   effect: "observe",
   toolGroup: "core",
-  input: selectorFlags.extend({ text: words.optional().describe("Part of a name or a value") }),
+  input: selectorFlags.extend({
+    text: words.optional().describe("Part of a name or a value, or words on the screen"),
+    image: localPath.optional().describe("A picture to look for, at the screen's scale"),
+  }),
   output: observedFields.extend({
     matches: z.array(match),
     nearest: z
@@ -39,9 +42,9 @@ export const find = defineCommand({
     total: z.int().optional().describe(`How many there are, if over ${MAX_MATCHES}`),
   }),
   run({ call, session }, args) {
-    const selector = selectorIn(args) ?? missing("--name, --role or --text");
+    const selector = selectorIn(args) ?? missing("--name, --role, --text or --image");
     return session.look(call.signal, async (link, signal) => {
-      const sight = { session, link, signal };
+      const sight = { session, link, signal, caller: call.caller };
       const [observation, { matches, reading }] = await observing(sight, () => search(sight, selector));
       const listed = matches.toSorted((a, b) => b.score - a.score).slice(0, MAX_MATCHES);
       const perception = perceptionOf(session);

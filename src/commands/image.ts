@@ -24,6 +24,8 @@ export interface ImageWish {
   out?: string;
   format?: ImageFormat;
   inline?: boolean;
+  /** An image of the view's size, to draw on top. */
+  overlay?: Buffer;
 }
 
 export function formatFor(out: string | undefined): ImageFormat {
@@ -44,9 +46,9 @@ export async function showImage(
   call: Call,
   session: Session,
   { token, view, scene }: Observation,
-  { out, format = formatFor(out), inline }: ImageWish,
+  { out, format = formatFor(out), inline, overlay }: ImageWish,
 ): Promise<z.input<typeof imageFields>> {
-  const image = await encodeView(scene.frame, view, format);
+  const image = await encodeView(scene.frame, view, format, overlay);
   let path = out ? callerPath(call.caller, out) : null;
   if (inline) call.attach(image);
   else path ??= await session.images.reserve(`${token}.${format}`);

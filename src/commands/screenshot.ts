@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { changedRegions } from "../screen/difference.ts";
-import { sceneOf } from "../screen/scene.ts";
-import { fitted, toImage, viewOf } from "../screen/view.ts";
+import { type Scene, sceneOf } from "../screen/scene.ts";
+import { fitted, toImage, type View, viewOf } from "../screen/view.ts";
+import { annotated } from "./annotation.ts";
 import { defineCommand } from "./define.ts";
 import { box, inline, outPath, region, token } from "./fields.ts";
 import { imageFields, showImage } from "./image.ts";
@@ -20,28 +21,30 @@ export const screenshot = defineCommand({
       .enum(["png", "jpeg"])
       .optional()
       .describe("The image's format (default: by the name in --out, or png)"),
+    annotate: z.boolean().default(false).describe("Draw each control's ref on it"),
     since: token.optional().describe("Also say what has changed since this observation"),
     inline,
   }),
   output: imageFields.extend({
+    tree: z.string().optional().describe("With --annotate: what the refs stand for, as in a snapshot"),
+    note: z.string().optional().describe("With --annotate: why some text has no refs"),
     changed: z.boolean().optional().describe("With --since: whether anything but a caret differs"),
     regions: z.array(box).optional().describe("With --since: where, in this image's pixels"),
   }),
   async run({ call, session }, args) {
     const { gate } = session;
     const earlier = args.since === undefined ? undefined : gate.observations.recall(args.since);
-    const observation = await session.look(call.signal, (link, signal) =>
-      gate.observe(
-        link,
-        () => sceneOf(link, signal),
-        ({ frame }) =>
-          fitted(
-            viewOf(frame, args.region, args.max_width),
-            args.max_width ? undefined : call.limits?.maxImageSide,
-          ),
-      ),
+    const choose = ({ frame }: Scene): View =>
+      fitted(
+        viewOf(frame, args.region, args.max_width),
+        args.max_width ? undefined : call.limits?.maxImageSide,
+      );
+    const { observation, overlay, ...legend } = await session.look(call.signal, async (link, signal) =>
+      args.annotate
+        ? annotated({ session, link, signal, caller: call.caller }, choose)
+        : { observation: await gate.observe(link, () => sceneOf(link, signal), choose), overlay: undefined },
     );
-    const shown = await showImage(call, session, observation, args);
+    const shown = { ...(await showImage(call, session, observation, { ...args, overlay })), ...legend };
     if (!earlier) return shown;
     const { scene, view } = observation;
     const regions = changedRegions(earlier.scene.frame, scene.frame, view.region).map((changed) =>

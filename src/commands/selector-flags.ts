@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { ROLES } from "../perception/accessibility/roles.ts";
 import type { Selector } from "../perception/selector.ts";
+import { localPath } from "./fields.ts";
+import { forbid } from "./flag-rules.ts";
 
 export const words = z.string().min(1).max(1000).meta({ placeholder: "text" });
 
@@ -40,12 +42,20 @@ export const selectorFlags = z.object({
     .min(1)
     .optional()
     .meta({ unlisted: true, description: "Which of several, from 1, in reading order" }),
+  image: localPath
+    .optional()
+    .meta({ unlisted: true, description: "In place of a name: a picture of it, at the screen's scale" }),
+  source: z
+    .enum(["accessibility", "ocr"])
+    .optional()
+    .meta({ unlisted: true, description: "Look only in the accessibility tree, or only at the pixels" }),
 });
 
 /** Undefined if none of its flags is given. */
 export function selectorIn(flags: Selector): Selector | undefined {
-  const { name, role, text, window, within, row, column, nth } = flags;
-  const given = Object.entries({ name, role, text, window, within, row, column, nth }).filter(
+  const { name, role, text, window, within, row, column, nth, image, source } = flags;
+  if (image !== undefined) forbid({ ...flags }, { name, role, text, row, column, source }, "--image");
+  const given = Object.entries({ name, role, text, window, within, row, column, nth, image, source }).filter(
     ([, value]) => value !== undefined,
   );
   return given.length > 0 ? Object.fromEntries(given) : undefined;

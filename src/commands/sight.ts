@@ -1,9 +1,12 @@
 import type { Wish } from "../perception/accessibility/tree.ts";
-import type { Element, Match, Reading } from "../perception/element.ts";
+import type { Element, Reading } from "../perception/element.ts";
 import { Perception } from "../perception/perception.ts";
-import { matching, numberIn, type Selector, theOne } from "../perception/selector.ts";
+import { numberIn, type Selector, theOne } from "../perception/selector.ts";
+import type { Caller } from "../protocol/messages.ts";
+import { sceneOf } from "../screen/scene.ts";
 import type { Session } from "../session/session.ts";
 import type { Link } from "../session/target.ts";
+import { drawnTarget, type Found, type Look, matchesOf } from "./pixel-sight.ts";
 
 const perceptions = new WeakMap<Session, Perception>();
 
@@ -17,6 +20,7 @@ export function perceptionOf(session: Session): Perception {
 export interface Sight {
   session: Session;
   link: Link;
+  caller: Caller;
   signal: AbortSignal;
 }
 
@@ -28,13 +32,15 @@ export function wishFor({ row, column }: Selector): Wish {
   return { scope: "all", row: numberIn(row), column: numberIn(column) };
 }
 
+export async function lookAt(sight: Sight, wish: Wish): Promise<Look> {
+  const { link, signal } = sight;
+  const [reading, scene] = await Promise.all([readTree(sight, wish), sceneOf(link, signal)]);
+  return { reading, scene: { ...scene, windows: link.desktop.windows?.latest ?? [] } };
+}
+
 /** All that fits a selector, for `find`. */
-export async function search(
-  sight: Sight,
-  selector: Selector,
-): Promise<{ matches: Match[]; reading: Reading }> {
-  const reading = await readTree(sight, wishFor(selector));
-  return { matches: matching(reading.elements, selector), reading };
+export async function search(sight: Sight, selector: Selector): Promise<Found> {
+  return matchesOf(sight, await lookAt(sight, wishFor(selector)), selector);
 }
 
 /** The one element that a selector names, for input. Otherwise `not_found` or `ambiguous`. */
@@ -42,6 +48,7 @@ export async function resolve(
   sight: Sight,
   selector: Selector,
 ): Promise<{ element: Element; reading: Reading }> {
-  const reading = await readTree(sight, wishFor(selector));
-  return { element: theOne(reading, selector), reading };
+  const look = await lookAt(sight, wishFor(selector));
+  const element = await drawnTarget(sight, look, selector);
+  return { element: element ?? theOne(look.reading, selector), reading: look.reading };
 }

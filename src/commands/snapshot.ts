@@ -28,7 +28,7 @@ export const snapshot = defineCommand({
         );
       }
       const scope = args.all ? "all" : (since?.scope ?? "view");
-      const sight = { session, link, signal };
+      const sight = { session, link, signal, caller: call.caller };
       const [observation, reading] = await observing(sight, () => readTree(sight, { scope }));
       return { ...observed(observation), tree: showTree(session, observation, reading, { scope, since }) };
     }),

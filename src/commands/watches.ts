@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import { abortable, pause, scoped } from "../async/abort.ts";
 import type { AppWindow } from "../desktop/desktop.ts";
 import { type Sighting, sightings } from "../files/arrival.ts";
-import { matchText } from "../perception/ocr/match.ts";
-import { readPhrases } from "../perception/ocr/screen-text.ts";
+import { loadTemplate } from "../perception/image/template.ts";
+import { callerPath } from "../protocol/caller-paths.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { type Scene, sceneOf } from "../screen/scene.ts";
 import { settle } from "../screen/settle.ts";
@@ -13,6 +13,8 @@ import type { Link } from "../session/target.ts";
 import type { Call } from "./call.ts";
 import type { Condition, ConditionName, Findings } from "./conditions.ts";
 import { controlReturned } from "./control-outcome.ts";
+import { selectorIn } from "./selector-flags.ts";
+import { elementGone, elementSeen, textGone, textSeen } from "./sight-watches.ts";
 import { describeWindow, windowsOf } from "./window-fields.ts";
 
 /** Resolves when its condition holds. `since` is what "new" and "changed" are measured from, if not from now. */
@@ -71,21 +73,22 @@ export const WATCHES: Record<ConditionName, Prepare> = {
     });
   },
 
-  text({ text, region, absent }, session, { caller }) {
+  text({ text, region, absent, source }, session, { caller }) {
     if (!text) throw usage("The condition `text` needs a text to look for.", "Give --text.");
     viewOf(session.size, region);
-    return onScreen(session, async ({ mirror }, _since, signal) => {
-      for (;;) {
-        const frame = await mirror.current(signal);
-        const phrases = await readPhrases(mirror, frame, viewOf(frame, region).region, { caller, signal });
-        const matches = matchText(phrases, text);
-        // A possible misreading shows neither that it is there nor that it has gone.
-        const clear = matches.find(({ isLegible }) => isLegible);
-        if (absent && matches.length === 0) return {};
-        if (!absent && clear) return { found: { text: clear.context, source: "ocr" } };
-        await mirror.stirred(frame, signal);
-      }
-    });
+    return onScreen(session, (link, _since, signal) =>
+      (absent ? textGone : textSeen)({ session, link, caller, signal }, { text, region, source }),
+    );
+  },
+
+  async element(condition, session, { caller }) {
+    const selector = selectorIn(condition);
+    if (!selector)
+      throw usage("The condition `element` needs something to look for.", "Give --name, --role or --image.");
+    if (selector.image) await loadTemplate(callerPath(caller, selector.image), session.size);
+    return onScreen(session, (link, _since, signal) =>
+      (condition.absent ? elementGone : elementSeen)({ session, link, caller, signal }, selector),
+    );
   },
 
   exit({ id }, { target }) {

@@ -1,6 +1,6 @@
 /** A name that differs only in case, in the marks that menus and labels end with, or by a shortcut. */
 export const SAME = 0.9;
-const PART = 0.6;
+export const PART = 0.6;
 
 export function folded(name: string): string {
   return name
@@ -29,4 +29,13 @@ export function nearness(a: string, b: string): number {
   };
   const [ours, theirs] = [pairsOf(a), pairsOf(b)];
   return (2 * [...ours].filter((pair) => theirs.has(pair)).length) / (ours.size + theirs.size);
+}
+
+/** The first line of a text that has these as whole words, in any letter case. Chinese has no spaces to go by. */
+export function lineWith(words: string, text: string): string | undefined {
+  const plain = (given: string): string => given.normalize("NFKC").toLowerCase().replaceAll(/\s+/g, " ");
+  const letter = String.raw`[[\p{L}\p{N}]--\p{Script=Han}]`;
+  const border = String.raw`(?!(?<=${letter})${letter}|(?<=\d)[.,]\d|(?<=\d[.,])\d)`;
+  const pattern = new RegExp(border + plain(words).replaceAll(/[\\^$.*+?()[\]{}|/]/g, "\\$&") + border, "v");
+  return text.split("\n").find((line) => pattern.test(plain(line)));
 }

@@ -3,7 +3,7 @@ import { PASSIVE } from "./accessibility/roles.ts";
 import { ancestorsOf, type Element, type Match, type Reading, windowOf } from "./element.ts";
 import { folded, likeness, nearness, SAME } from "./names.ts";
 
-const MAX_LISTED = 10;
+export const MAX_LISTED = 10;
 const NEAREST = 5;
 
 /** Says which control is meant, in words that hold from one session to the next. */
@@ -19,6 +19,10 @@ export interface Selector {
   /** A number, or the text of its header. */
   column?: string;
   nth?: number;
+  /** The path of a picture of it. */
+  image?: string;
+  /** The only place to look. */
+  source?: "accessibility" | "ocr";
 }
 
 export function numberIn(given: string | undefined): number | undefined {
@@ -166,7 +170,7 @@ function uniqueSelector(elements: Element[], element: Element, selector: Selecto
     });
 }
 
-function notFound(reading: Reading, selector: Selector): RdpError {
+export function notFound(reading: Reading, selector: Selector): RdpError {
   return new RdpError(
     "not_found",
     [`Nothing fits ${inWords(selector)}.`, ...caveatsOf(reading)].join(" "),
@@ -202,7 +206,7 @@ export function caveatsOf({ gaps, isPartial }: Reading): string[] {
 
 export const GAP_WORDS = { no_tree: "has no accessibility tree", not_responding: "is not responding" };
 
-function inWords(selector: Selector): string {
+export function inWords(selector: Selector): string {
   return Object.entries(selector)
     .filter(([, value]) => value !== undefined)
     .map(([flag, value]) => `--${flag} ${JSON.stringify(value)}`)

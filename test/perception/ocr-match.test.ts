@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { matchName, matchText, nearestPhrases } from "../../src/perception/ocr/match.ts";
+import { matchName, matchText } from "../../src/perception/ocr/match.ts";
 import type { Phrase } from "../../src/perception/ocr/text.ts";
 
 /** Ten pixels a character. A word that ends in `~` was hard to read. */
@@ -66,12 +66,4 @@ test.for([
     phrase("next look at out/report.txt", 0, 20),
   ];
   expect(matchText(screen, text)).toHaveLength(count);
-});
-
-test("the nearest phrases leave out what has nothing in common", () => {
-  const screen = ["Quit", "Preferences", "References list"].map((text) => phrase(text));
-  expect(nearestPhrases(screen, "Preferenses", 5).map(({ text }) => text)).toEqual([
-    "Preferences",
-    "References list",
-  ]);
 });

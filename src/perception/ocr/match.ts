@@ -17,6 +17,8 @@ export interface TextMatch {
   context: string;
   box: Box;
   fit: Fit;
+  /** Whether it would be a label, if it were read right. */
+  isApart: boolean;
   /** Whether it spells the name but for signs that look alike: enough to know that it is there. */
   isLegible: boolean;
   score: number;
@@ -98,8 +100,8 @@ export function matchName(phrases: Pick<Phrase, "words" | "text">[], given: stri
         // "Saved" is no misreading of a clear "Save", nor "2 errors" of "0 errors".
         if (wrong > 0 && (certainty >= CLEAR || digitsDiffer(read, name))) continue;
         const isSpelt = spells(read, name, TWINS);
-        const fit =
-          !isSpelt || certainty < SURE ? "doubtful" : standsApart(words, from, to) ? "label" : "words";
+        const isApart = standsApart(words, from, to);
+        const fit = !isSpelt || certainty < SURE ? "doubtful" : isApart ? "label" : "words";
         const likeness = isSpelt ? 1 : 0.9 - wrong / name.length;
         const score = likeness * certainty * (fit === "words" ? 0.9 : 1);
         runs.push({
@@ -107,6 +109,7 @@ export function matchName(phrases: Pick<Phrase, "words" | "text">[], given: stri
           context,
           box: run.map(({ box }) => box).reduce(union),
           fit,
+          isApart,
           isLegible: spells(read, name, LOOKALIKES),
           score,
           from,
@@ -159,17 +162,4 @@ export function matchText(phrases: Phrase[], given: string): TextMatch[] {
     return { words, text: textOf(words) };
   });
   return matchName(lines, given);
-}
-
-/** The phrases that are most like a name that was not found. */
-export function nearestPhrases(phrases: Phrase[], given: string, count: number): Phrase[] {
-  const name = blurred(bare(given));
-  const distance = ({ text }: Phrase): number =>
-    edits(blurred(bare(text)), name, true) + Math.abs(text.length - given.length) / 100;
-  return phrases
-    .map((phrase) => ({ phrase, distance: distance(phrase) }))
-    .filter(({ distance }) => distance < name.length * 0.7)
-    .sort((a, b) => a.distance - b.distance)
-    .slice(0, count)
-    .map(({ phrase }) => phrase);
 }
