@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { abortable, bounded } from "../async/abort.ts";
+import type { Reading } from "../perception/element.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { looksDifferent } from "../screen/difference.ts";
 import { type Scene, sceneOf } from "../screen/scene.ts";
@@ -11,6 +12,8 @@ import type { Call } from "./call.ts";
 import { conditionList, matchFields, quietMs } from "./conditions.ts";
 import { outPath } from "./fields.ts";
 import { checkOut, imageFields, showImage } from "./image.ts";
+import { perceptionOf, readSettled } from "./sight.ts";
+import { observed, observedFields, showTree, tree } from "./tree-reply.ts";
 import { prepareWait } from "./waiting.ts";
 
 const QUIET_MS = 50;
@@ -29,6 +32,12 @@ export const outcomeFlags = z.object({
     cli: false,
     description: "Also wait for the screen to settle, and get its image and the next observation",
   }),
+  snapshot: z
+    .boolean()
+    .optional()
+    .describe(
+      "Also wait for the screen to settle, and get what changed in the tree and the next observation",
+    ),
   until: z
     .preprocess(
       (given) => (Array.isArray(given) ? given : ((given as { any?: unknown } | null)?.any ?? [given])),
@@ -54,7 +63,10 @@ export const outcomeFlags = z.object({
     }),
 });
 
-const settledFields = imageFields.extend({
+const settledFields = z.object({
+  ...imageFields.partial().shape,
+  ...observedFields.shape,
+  tree: tree.optional().describe("With --snapshot: the lines that have gone (-), come (+) or changed (~)"),
   changed: z
     .union([z.boolean(), z.literal("unknown")])
     .describe("Whether anything but a caret has changed. `false` never means that repeating is safe"),
@@ -69,15 +81,15 @@ type Flags = z.output<typeof outcomeFlags>;
 export async function expectOutcome(
   call: Call,
   session: Session,
-  flags: Flags,
+  flags: Flags & { observation?: string },
 ): Promise<(sent: Sent<unknown>) => Promise<z.input<typeof outcomeFields>>> {
-  const shows = Boolean(flags.out || flags.screenshot);
+  const shows = Boolean(flags.out || flags.screenshot || flags.snapshot);
   if (flags.out) await checkOut(call, flags.out);
-  else if (!flags.screenshot && (flags.quiet_ms !== undefined || flags.settle_ms !== undefined)) {
+  else if (!shows && (flags.quiet_ms !== undefined || flags.settle_ms !== undefined)) {
     throw new RdpError(
       "usage",
-      "--quiet-ms and --settle-ms do nothing without --out.",
-      "Add --out, or leave them out.",
+      "--quiet-ms and --settle-ms do nothing without --out or --snapshot.",
+      "Add one of those, or leave them out.",
     );
   }
   const wait = flags.until && (await prepareWait(session, flags.until, call));
@@ -109,6 +121,8 @@ export async function expectOutcome(
 
 export interface Settling extends Omit<Flags, "until"> {
   before: Scene | undefined;
+  /** The one that the input cited. */
+  observation?: string;
   /** The image whose scale to keep. */
   view: View | undefined;
   /** Whether a stated condition has been met, so that there is no change left to wait for. */
@@ -130,10 +144,14 @@ export function showSettled(
   };
   const start = performance.now();
   const deadline = isAwaited ? Math.min(settle_ms, UNCHANGED_MS + quietMs) : Math.max(settle_ms, 2 * quietMs);
+  const perception = perceptionOf(session);
+  const since = perception.snapshotOf(settling.observation) ?? perception.latest;
+  const scope = since?.scope ?? "view";
 
   return session.lookToTheEnd(session.closing, async (link, allowed) => {
     let changed = false;
     let settled: Scene | undefined;
+    let reading: Reading | undefined;
     const look = async (): Promise<Scene> => {
       const before = settling.before ?? (await sceneOf(link, call.signal));
       const onChange = (): unknown => (changed = true);
@@ -148,6 +166,10 @@ export function showSettled(
           "`rdp-cli status` shows the state of the link.",
         );
       changed ||= looksDifferent(before.frame, scene.frame);
+      if (settling.snapshot)
+        reading = await bounded(LAST_LOOK_MS, allowed, (signal) =>
+          readSettled({ session, link, caller: call.caller, signal }, scope),
+        );
       return scene;
     };
     const observation = await session.gate.observe(link, look, ({ frame }) =>
@@ -156,7 +178,10 @@ export function showSettled(
     allowed.throwIfAborted();
     const isSure = changed || performance.now() - start >= UNCHANGED_MS;
     return {
-      ...(await showImage(call, session, observation, { out: settling.out, inline: settling.screenshot })),
+      ...observed(observation),
+      ...((settling.out || settling.screenshot) &&
+        (await showImage(call, session, observation, { out: settling.out, inline: settling.screenshot }))),
+      tree: reading && showTree(session, observation, reading, { scope, since }),
       changed: isSure ? changed : "unknown",
       settled: settled !== undefined,
     };

@@ -3,20 +3,29 @@ import type { Action } from "../desktop/desktop.ts";
 import type { Point } from "../desktop/geometry.ts";
 import { clicks, dragging, holding, scrolling } from "../desktop/gestures.ts";
 import { isModifier, parseChord } from "../desktop/keysyms.ts";
+import { type Purpose, reach } from "../perception/operate/reach.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { toScreen } from "../screen/view.ts";
 import { DEFAULT_HOLD_MS } from "../session/button-hold.ts";
+import { controlFlags, controlOf, namesControl } from "./control-target.ts";
 import { defineCommand, type InputContext } from "./define.ts";
 import { dispatched } from "./fields.ts";
+import { forbid, missing } from "./flag-rules.ts";
+import { GatedHand } from "./hand.ts";
+import { ref } from "./selector-flags.ts";
 
 const MAX_WHEEL_STEPS = 1000;
 const MAX_HOLD_MS = 600_000;
+const HOVER: Purpose = { needsEnabled: false };
 const BUTTONS = ["left", "middle", "right"] as const;
 
 const target = z.object({
-  x: z.number().describe("Pixels from the left of the observation's image"),
-  y: z.number().describe("Pixels from its top"),
+  x: z.number().optional().describe("Pixels from the left of the observation's image"),
+  y: z.number().optional().describe("Pixels from its top"),
+  ...controlFlags.shape,
 });
+type Target = z.output<typeof target>;
+
 const button = z.enum(BUTTONS).default("left").describe("The mouse button");
 const modifiers = z
   .string()
@@ -25,16 +34,29 @@ const modifiers = z
   .meta({ placeholder: "keys", description: "Keys to hold meanwhile, such as ctrl+shift" });
 const wheelSteps = z.int().min(-MAX_WHEEL_STEPS).max(MAX_WHEEL_STEPS).default(0);
 
-function locate({ view, aim }: InputContext, point: Point): Point {
+/** The point of the screen that a target stands for. A control is scrolled into view for it. */
+async function locate(context: InputContext, { x, y, ...flags }: Target, purpose?: Purpose): Promise<Point> {
+  const { view, token, aim } = context;
   if (!view) throw new Error("Only a release is let through without a view.");
-  const target = toScreen(view, point);
-  aim(target);
-  return target;
+  let point: Point;
+  if (x === undefined && y === undefined) {
+    if (!namesControl(flags)) missing("--x and --y, --ref or --name");
+    const hand = new GatedHand(context);
+    ({ point } = await reach(hand, await controlOf(hand, token, flags), purpose));
+  } else {
+    if (x === undefined || y === undefined)
+      throw new RdpError("usage", "--x and --y go together.", "Give both, or neither.");
+    forbid(flags, controlFlags.shape, "--x and --y");
+    point = toScreen(view, { x, y });
+  }
+  aim(point);
+  return point;
 }
 
+/** The modifiers are checked first, since finding a target may scroll. */
 async function perform(
   { desktop, dispatch }: InputContext,
-  actions: Action[],
+  plan: () => Promise<Action[]>,
   held?: string,
 ): Promise<{ dispatched: true }> {
   const keysyms = held ? parseChord(held) : [];
@@ -45,14 +67,14 @@ async function perform(
       "Join any of ctrl, shift, alt and super with +.",
     );
   }
-  await desktop.perform(holding(keysyms, actions), dispatch);
+  await desktop.perform(holding(keysyms, await plan()), dispatch);
   return { dispatched: true };
 }
 
 export const click = defineCommand({
   name: "click",
-  summary: "Click at a point",
-  example: "rdp-cli click --session s_7k2m9q --observation o_4fj8c2xa --x 400 --y 300",
+  summary: "Click a control or a point",
+  example: "rdp-cli click --session s_7k2m9q --observation o_4fj8c2xa --name Save",
   effect: "input",
   toolGroup: "core",
   input: target.extend({
@@ -64,7 +86,11 @@ export const click = defineCommand({
   narrate: ({ button, count }) =>
     count === 2 ? "Double-click" : button === "right" ? "Right-click" : "Click",
   run: (context, args) =>
-    perform(context, clicks(locate(context, args), args.button, args.count), args.modifiers),
+    perform(
+      context,
+      async () => clicks(await locate(context, args), args.button, args.count),
+      args.modifiers,
+    ),
 });
 
 export const move = defineCommand({
@@ -76,7 +102,8 @@ export const move = defineCommand({
   harm: "only_adds",
   input: target,
   output: dispatched,
-  run: (context, args) => perform(context, [{ type: "move", to: locate(context, args) }]),
+  run: (context, args) =>
+    perform(context, async () => [{ type: "move", to: await locate(context, args, HOVER) }]),
 });
 
 export const mouseDown = defineCommand({
@@ -85,7 +112,7 @@ export const mouseDown = defineCommand({
   example: "rdp-cli mouse down --session s_7k2m9q --observation o_4fj8c2xa --x 400 --y 300",
   effect: "input",
   toolGroup: "pointer",
-  input: target.partial().extend({
+  input: target.extend({
     button,
     hold_ms: z
       .int()
@@ -96,11 +123,10 @@ export const mouseDown = defineCommand({
   }),
   output: dispatched,
   async run(context, args) {
-    const actions: Action[] = [
-      ...moveIfAsked(context, args),
+    const sent = await perform(context, async () => [
+      ...(await moveIfAsked(context, args)),
       { type: "button", button: args.button, down: true },
-    ];
-    const sent = await perform(context, actions);
+    ]);
     context.session.gate.hold.begin(args.hold_ms);
     return sent;
   },
@@ -112,14 +138,14 @@ export const mouseUp = defineCommand({
   example: "rdp-cli mouse up --session s_7k2m9q --observation o_4fj8c2xa --x 500 --y 300",
   effect: "input",
   toolGroup: "pointer",
-  input: target.partial().extend({ button }),
+  input: target.extend({ button }),
   output: dispatched,
   releases: (desktop, args) => desktop.isHeld(args.button),
   async run(context, args) {
     const { desktop, session } = context;
     session.gate.hold.checkNotExpired();
-    const sent = await perform(context, [
-      ...moveIfAsked(context, args),
+    const sent = await perform(context, async () => [
+      ...(await moveIfAsked(context, args, HOVER)),
       { type: "button", button: args.button, down: false },
     ]);
     if (!BUTTONS.some((other) => desktop.isHeld(other))) session.gate.hold.end();
@@ -127,13 +153,10 @@ export const mouseUp = defineCommand({
   },
 });
 
-function moveIfAsked(context: InputContext, { x, y }: Partial<Point>): Action[] {
-  if ((x === undefined) !== (y === undefined))
-    throw new RdpError("usage", "--x and --y go together.", "Give both, or neither.");
+async function moveIfAsked(context: InputContext, where: Target, purpose?: Purpose): Promise<Action[]> {
   context.aim("pointer");
-  return x === undefined || y === undefined || !context.view
-    ? []
-    : [{ type: "move", to: locate(context, { x, y }) }];
+  const isAsked = (where.x ?? where.y) !== undefined || namesControl(where);
+  return isAsked && context.view ? [{ type: "move", to: await locate(context, where, purpose) }] : [];
 }
 
 export const drag = defineCommand({
@@ -143,16 +166,23 @@ export const drag = defineCommand({
   effect: "input",
   toolGroup: "core",
   input: target.extend({
-    to_x: z.number().describe("Where to let go, from the left"),
-    to_y: z.number().describe("Where to let go, from the top"),
+    to_x: z.number().optional().describe("Where to let go, from the left"),
+    to_y: z.number().optional().describe("Where to let go, from the top"),
+    to_ref: ref.optional().describe("Or the ref of a control in view"),
     button,
     modifiers,
   }),
   output: dispatched,
-  run(context, args) {
-    const from = locate(context, args);
-    const to = locate(context, { x: args.to_x, y: args.to_y });
-    return perform(context, dragging(from, to, args.button), args.modifiers);
+  run(context, { to_x: x, to_y: y, to_ref, ...args }) {
+    if (to_ref !== undefined) forbid({ to_x: x, to_y: y }, { to_x: x, to_y: y }, "--to-ref");
+    else if (x === undefined || y === undefined) missing("--to-x and --to-y, or --to-ref");
+    const plan = async (): Promise<Action[]> => {
+      // Scrolling to one end would move the other.
+      const from = await locate(context, args, { mayScroll: to_ref !== undefined });
+      const to = await locate(context, { x, y, ref: to_ref }, { ...HOVER, mayScroll: false });
+      return dragging(from, to, args.button);
+    };
+    return perform(context, plan, args.modifiers);
   },
 });
 
@@ -171,6 +201,10 @@ export const scroll = defineCommand({
   run(context, args) {
     if (args.dx === 0 && args.dy === 0)
       throw new RdpError("usage", "There is nothing to scroll by.", "Give --dx or --dy.");
-    return perform(context, scrolling(locate(context, args), args.dx, args.dy), args.modifiers);
+    return perform(
+      context,
+      async () => scrolling(await locate(context, args, HOVER), args.dx, args.dy),
+      args.modifiers,
+    );
   },
 });

@@ -1,3 +1,4 @@
+import { pause } from "../async/abort.ts";
 import type { Wish } from "../perception/accessibility/tree.ts";
 import type { Element, Reading } from "../perception/element.ts";
 import { Perception } from "../perception/perception.ts";
@@ -26,6 +27,19 @@ export interface Sight {
 
 export function readTree({ session, link, signal }: Sight, wish: Wish): Promise<Reading> {
   return perceptionOf(session).tree(link).read(wish, signal);
+}
+
+/** A browser's tree follows its pixels by up to this long. */
+const WEB_LAG_MS = 250;
+
+/** The tree of a screen that has just come to rest. */
+export async function readSettled(sight: Sight, scope: Wish["scope"]): Promise<Reading> {
+  const start = performance.now();
+  const reading = await readTree(sight, { scope });
+  const due = sight.link.mirror.changedAt + WEB_LAG_MS;
+  if (due <= start || !reading.elements.some(({ node }) => node?.isWeb)) return reading;
+  await pause(due - performance.now(), sight.signal);
+  return readTree(sight, { scope });
 }
 
 export function wishFor({ row, column }: Selector): Wish {

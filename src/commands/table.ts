@@ -3,6 +3,7 @@ import { brokerStatus, brokerStop } from "./broker.ts";
 import { clipboardGet, clipboardSet } from "./clipboard.ts";
 import { connect } from "./connect.ts";
 import { pause, resume } from "./control.ts";
+import { check, menu, select, setValue } from "./controls.ts";
 import type { Command } from "./define.ts";
 import { doctor } from "./doctor/doctor.ts";
 import { events } from "./events.ts";
@@ -49,6 +50,10 @@ export const COMMANDS: Command[] = [
   key,
   type,
   linuxText,
+  setValue,
+  select,
+  check,
+  menu,
   windowsList,
   windowsFocus,
   windowsMove,

@@ -23,6 +23,8 @@ export interface Selector {
   image?: string;
   /** The only place to look. */
   source?: "accessibility" | "ocr";
+  /** The roles that a command can act on, which win over others of the same name. No flag gives it. */
+  preferred?: string[];
 }
 
 export function numberIn(given: string | undefined): number | undefined {
@@ -48,6 +50,7 @@ export function matching(elements: Element[], selector: Selector, least = Number
     prefer(
       ({ element }) => !windowOf(element).states.some((state) => state === "blocked" || state === "covered"),
     );
+    prefer(({ element }) => selector.preferred?.includes(element.role) ?? false);
     prefer(({ element }) => !PASSIVE.has(element.role));
     prefer(({ score }) => score === 1);
   }
@@ -139,7 +142,9 @@ export function theOne(reading: Reading, selector: Selector): Element {
         role: element.role,
         name: element.name,
         ...(element.states.length > 0 && { states: element.states }),
-        selector: uniqueSelector(reading.elements, element, selector) ?? { ...selector, nth: at + 1 },
+        selector: asFlags(
+          uniqueSelector(reading.elements, element, selector) ?? { ...selector, nth: at + 1 },
+        ),
       })),
     },
   );
@@ -206,8 +211,12 @@ export function caveatsOf({ gaps, isPartial }: Reading): string[] {
 
 export const GAP_WORDS = { no_tree: "has no accessibility tree", not_responding: "is not responding" };
 
+function asFlags({ preferred: _, ...flags }: Selector): Selector {
+  return flags;
+}
+
 export function inWords(selector: Selector): string {
-  return Object.entries(selector)
+  return Object.entries(asFlags(selector))
     .filter(([, value]) => value !== undefined)
     .map(([flag, value]) => `--${flag} ${JSON.stringify(value)}`)
     .join(" ");

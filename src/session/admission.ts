@@ -1,4 +1,4 @@
-import type { Desktop, Dispatch } from "../desktop/desktop.ts";
+import type { Desktop, Dispatch, Layout } from "../desktop/desktop.ts";
 import type { Point } from "../desktop/geometry.ts";
 import { type Scene, sceneOf } from "../screen/scene.ts";
 import type { View } from "../screen/view.ts";
@@ -11,7 +11,10 @@ type Target = Point | Exclude<Kind, "keys">;
 
 /** What the gate gives to input that it has let in. */
 export interface Admission {
+  link: Link;
   desktop: Desktop;
+  /** The observation that the input cites. */
+  token: string;
   /** The image that the input's coordinates are in. A release may have none. */
   view: View | undefined;
   /** Its signal, unlike the call's, also fires when the agent loses control. */
@@ -21,6 +24,8 @@ export interface Admission {
    * is, or to a window that it names. Input that says nothing goes to the keyboard focus, and so does text.
    */
   aim(target: Target): void;
+  /** For input in several steps, which looks between them: the rest goes to whatever has the focus now. */
+  follow(): Promise<void>;
 }
 
 /** Compares the real screen with the one that some input cites, at the places where that input is going. */
@@ -32,6 +37,7 @@ export class Aim {
   readonly #signal: AbortSignal;
   #kind: Kind = "keys";
   #isChecked = false;
+  #followed: Layout | undefined;
 
   constructor(link: Link, signal: AbortSignal) {
     this.#link = link;
@@ -49,9 +55,16 @@ export class Aim {
     if (typeof target !== "string") this.points.push(target);
   }
 
+  /** Looking takes time, so the scene that was asked for at first will not do for the check. */
+  async follow(): Promise<void> {
+    this.#isChecked = true;
+    this.#followed = await this.#link.desktop.survey(this.#signal);
+  }
+
   /** Once a piece of the input has been sent, the pixels change by its own doing, and only the focus counts. */
   async check(cited: Observation, allowChanged: boolean, hasSent: boolean): Promise<void> {
-    if (hasSent) return checkFocus(cited, await this.#link.desktop.survey(this.#signal));
+    if (hasSent)
+      return checkFocus(this.#followed ?? cited.scene.layout, await this.#link.desktop.survey(this.#signal));
     const looking = this.#isChecked ? sceneOf(this.#link, this.#signal) : this.scene;
     this.#isChecked = true;
     const now = await looking;

@@ -139,7 +139,15 @@ export class InputGate {
         },
       };
       try {
-        const result = await act({ desktop, view, dispatch, aim: (target) => aimed.at(target) });
+        const result = await act({
+          link,
+          desktop,
+          token,
+          view,
+          dispatch,
+          aim: (target) => aimed.at(target),
+          follow: () => aimed.follow(),
+        });
         return { result, view, before: aimed.scene };
       } finally {
         if (dispatched)

@@ -50,7 +50,7 @@ export function checkPointer(seen: Seen, now: Scene, targets: Point[], allowChan
 
 /** Throws unless keys would go to the window that the sender saw, looking much as it did. */
 export function checkKeyboard(seen: Seen, now: Scene, allowChanged: boolean): void {
-  checkFocus(seen, now.layout);
+  checkFocus(seen.scene.layout, now.layout);
   const window =
     now.layout.surfaces.find(({ id }) => id === now.layout.focus?.surface)?.box ?? wholeOf(now.frame);
   // Other new windows count, since an open menu takes the keys without taking the focus.
@@ -64,8 +64,8 @@ export function checkKeyboard(seen: Seen, now: Scene, allowChanged: boolean): vo
     );
 }
 
-export function checkFocus({ scene }: Seen, now: Layout): void {
-  if (scene.layout.focus?.window === now.focus?.window) return;
+export function checkFocus(before: Layout, now: Layout): void {
+  if (before.focus?.window === now.focus?.window) return;
   throw stale(
     "focus_changed",
     now.focus ? "Another window now has the keyboard focus." : "The window has lost the keyboard focus.",

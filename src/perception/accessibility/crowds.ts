@@ -63,6 +63,7 @@ export async function cellsOf(crowd: Crowd): Promise<Member[] | undefined> {
     rows = within(height, [...down.slice(0, MAX_CELLS / columns.length), (wanted.row ?? 0) - 1]);
   }
   if (rows.length < height || columns.length < width) node.total = height;
+  node.rows = height;
   node.columns = width;
 
   const members = await Promise.all(

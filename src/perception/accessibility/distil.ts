@@ -115,7 +115,11 @@ function elementOf(node: Node, role: string, free: Box | undefined): Element {
   const isChoice = role === "combobox" && !node.isWeb && node.toolkit !== "gtk4" && value === undefined;
   const own = isClassName(node) ? "" : tidy(node.name);
   const element: Element = {
-    id: idOf(node.address),
+    // Tables make a cell's object anew whenever they like.
+    id:
+      cell && node.parent
+        ? `${idOf(node.parent.address)} cell ${cell.row} ${cell.column}`
+        : idOf(node.address),
     source: "accessibility",
     role,
     name: isChoice ? "" : own,

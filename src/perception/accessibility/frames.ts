@@ -1,10 +1,16 @@
 import type { AppWindow, Layout, Surface } from "../../desktop/desktop.ts";
 import { area, type Box, contains, intersection, union } from "../../desktop/geometry.ts";
-import { ABOUT, type Inquiry, property } from "./inquiry.ts";
+import { ABOUT, type Inquiry, method, property } from "./inquiry.ts";
 import { type Address, has, type Toolkit } from "./node.ts";
 import type { Frame } from "./walk.ts";
 
 const MAX_WINDOWS = 100;
+/** GTK 3 writes its name in small letters. */
+const TOOLKITS = new Map<string, Toolkit>([
+  ["GTK", "gtk4"],
+  ["Qt", "qt"],
+  ["Chromium", "chromium"],
+]);
 
 /** A window as its app tells it. */
 export interface Claim {
@@ -28,14 +34,15 @@ export async function claimsOf(inquiry: Inquiry, app: Address): Promise<Claim[]>
     inquiry.text(property(app, "Application", "ToolkitName")),
     inquiry.addresses(ABOUT.children(app)),
   ]);
-  // GTK 3 writes its name in small letters.
-  const toolkit = ({ GTK: "gtk4", Qt: "qt", Chromium: "chromium" } as const)[maker as "Qt"] ?? "other";
+  const toolkit = TOOLKITS.get(maker) ?? "other";
   const claims = addresses.slice(0, MAX_WINDOWS).map(async (address): Promise<Claim[]> => {
     inquiry.foresee(ABOUT.role(address), ABOUT.count(address));
+    // Chromium builds its tree only once it is asked something that only a screen reader would ask.
+    if (toolkit === "chromium") inquiry.foresee(method(address, "Accessible", "GetRelationSet"));
     const [name, states, box] = await Promise.all([
       inquiry.text(ABOUT.name(address)),
       inquiry.list(ABOUT.flags(address)),
-      inquiry.box(ABOUT.extents(address, (toolkit as Toolkit) === "gtk4")),
+      inquiry.box(ABOUT.extents(address, toolkit === "gtk4")),
     ]);
     const flags = states.map(Number);
     return box && box.width > 0 && has({ flags }, "visible")

@@ -43,6 +43,8 @@ export interface Node {
   shown: Box | undefined;
   /** The window or pop-up that it is drawn on. */
   surface: number;
+  /** Whether it is in a menu or a popover. */
+  isInPopup: boolean;
   /** Whether it is part of a web page. */
   isWeb: boolean;
   parent: Node | undefined;
@@ -60,6 +62,7 @@ export interface Node {
   cell?: { row: number | undefined; column: number };
   /** How many rows or children it has, if only some were read. */
   total?: number;
+  rows?: number;
   columns?: number;
 }
 
@@ -70,6 +73,11 @@ export function has({ flags }: Pick<Node, "flags">, flag: Flag): boolean {
 
 export function idOf([app, path]: Address): string {
   return app + path;
+}
+
+/** The node and all that holds it, the nearest first. */
+export function lineOf(node: Node): Node[] {
+  return node.parent ? [node, ...lineOf(node.parent)] : [node];
 }
 
 export function descendantsOf(node: Node): Node[] {

@@ -94,6 +94,9 @@ export class Walk {
       box,
       shown: isShowing && box && clip ? intersection(box, clip) : undefined,
       surface: popup?.id ?? place.surface,
+      isInPopup: parent
+        ? parent.isInPopup || Boolean(popup) || role === "menu" || has({ flags }, "modal")
+        : frame.surface.isPopup,
       isWeb: parent?.isWeb || number === WEB_PAGE_ROLE,
       isPassword: number === PASSWORD_ROLE,
       parent,

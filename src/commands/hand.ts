@@ -1,0 +1,108 @@
+import { abortable, bounded, pause } from "../async/abort.ts";
+import type { Action, Dispatch } from "../desktop/desktop.ts";
+import type { Point } from "../desktop/geometry.ts";
+import { keysymsOfText } from "../desktop/keysyms.ts";
+import type { Request } from "../perception/accessibility/bus.ts";
+import type { Wanted } from "../perception/accessibility/crowds.ts";
+import type { Inquiry } from "../perception/accessibility/inquiry.ts";
+import type { Reading } from "../perception/element.ts";
+import { type Hand, RESULT_MS } from "../perception/operate/hand.ts";
+import { sceneOf } from "../screen/scene.ts";
+import { settle } from "../screen/settle.ts";
+import type { InputContext } from "./define.ts";
+import { perceptionOf, readTree, type Sight } from "./sight.ts";
+
+const POLL_MS = 20;
+const QUIET_MS = 40;
+const REST_MS = 600;
+
+/** The steps of one admitted input. The agent has control throughout, so Private is off. */
+export class GatedHand implements Hand {
+  readonly sight: Sight;
+  latest: Reading = { elements: [], gaps: [], isPartial: false };
+  hasSent = false;
+  readonly #context: InputContext;
+  readonly #dispatch: Dispatch;
+  #wanted: Wanted = {};
+
+  constructor(context: InputContext) {
+    const { call, session, link, dispatch } = context;
+    this.#context = context;
+    this.sight = { session, link, caller: call.caller, signal: dispatch.signal };
+    this.#dispatch = {
+      ...dispatch,
+      sending: () => {
+        dispatch.sending();
+        this.hasSent = true;
+      },
+    };
+  }
+
+  /** Goes on from a reading that was made for it. */
+  adopt(reading: Reading, wanted: Wanted): void {
+    this.latest = reading;
+    this.#wanted = wanted;
+  }
+
+  /** For a reading that it does not make itself. */
+  follow(): Promise<void> {
+    return this.#context.follow();
+  }
+
+  async read(wanted = this.#wanted): Promise<Reading> {
+    const { desktop } = this.#context;
+    const { signal } = this.sight;
+    if (this.hasSent) await bounded(RESULT_MS, signal, (inTime) => desktop.acknowledge(inTime));
+    const [reading] = await Promise.all([readTree(this.sight, { ...wanted, scope: "all" }), this.follow()]);
+    this.adopt(reading, wanted);
+    return reading;
+  }
+
+  async until<T>(test: (reading: Reading) => T | undefined | false, ms = RESULT_MS): Promise<T | undefined> {
+    const deadline = performance.now() + ms;
+    for (;;) {
+      const isLast = performance.now() >= deadline;
+      const result = test(await this.read());
+      if (result || isLast) return result || undefined;
+      await pause(POLL_MS, this.sight.signal);
+    }
+  }
+
+  inquire(): Promise<Inquiry> {
+    const { session, link, signal } = this.sight;
+    return perceptionOf(session).tree(link).inquire(signal);
+  }
+
+  async rest(): Promise<void> {
+    const { link, signal } = this.sight;
+    const rest = { quietMs: QUIET_MS, unchangedMs: QUIET_MS };
+    await bounded(REST_MS, signal, async (inTime) => settle(link, await sceneOf(link, inTime), rest, inTime));
+  }
+
+  async check(at: Point): Promise<void> {
+    this.#context.aim(at);
+    await this.#dispatch.check?.();
+  }
+
+  perform(actions: Action[]): Promise<void> {
+    const { desktop, aim } = this.#context;
+    for (const action of actions) if (action.type === "move") aim(action.to);
+    return desktop.perform(actions, this.#dispatch);
+  }
+
+  async type(text: string): Promise<void> {
+    await this.#context.desktop.type(keysymsOfText(text), this.#dispatch, () => {});
+  }
+
+  async paste(text: string): Promise<void> {
+    await this.#context.desktop.paste(text, this.#dispatch);
+  }
+
+  async request(request: Request, at: Point): Promise<unknown> {
+    const [inquiry] = await Promise.all([this.inquire(), this.check(at)]);
+    this.#dispatch.sending();
+    const answer = await abortable(inquiry.ask(request), this.sight.signal);
+    this.#dispatch.arrived();
+    return answer;
+  }
+}

@@ -1,0 +1,39 @@
+import { describe, type Element, type Reading } from "../element.ts";
+import { click, type Hand, twinIn, undelivered, unfit } from "./hand.ts";
+import { reach } from "./reach.ts";
+
+const RADIOS = ["radio", "menuitemradio"];
+export const CHECKABLE = ["checkbox", "switch", "menuitemcheckbox", ...RADIOS];
+
+/** Resolves to whether the control showed the state afterwards. One that closes with its menu cannot. */
+export async function setChecked(hand: Hand, found: Element, on: boolean): Promise<boolean> {
+  if (!CHECKABLE.includes(found.role) && found.node?.role !== "toggle")
+    throw unfit(found, "turned on or off");
+  const stateIn = (reading: Reading): boolean | "mixed" | "gone" => {
+    const states = twinIn(reading, found)?.states;
+    return !states ? "gone" : states.includes("mixed") ? "mixed" : states.includes("checked");
+  };
+  if (stateIn(hand.latest) === on) return true;
+  if (!on && RADIOS.includes(found.role))
+    throw undelivered(
+      "radio",
+      `The ${describe(found)} cannot be turned off.`,
+      "Turn on another of its group.",
+    );
+
+  const { point } = await reach(hand, found);
+  // A box of three states may pass through the third on its way.
+  for (let before = stateIn(hand.latest), clicks = 0; clicks < 2; clicks++) {
+    await click(hand, point);
+    await hand.until((reading) => stateIn(reading) !== before);
+    const after = stateIn(hand.latest);
+    if (after === on || after === "gone") return after === on;
+    if (after === before) break;
+    before = after;
+  }
+  throw undelivered(
+    "rejected",
+    `The ${describe(found)} was clicked, but did not turn ${on ? "on" : "off"}.`,
+    "Take a snapshot to see what the app did.",
+  );
+}

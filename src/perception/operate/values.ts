@@ -1,0 +1,34 @@
+/** Whether a field that shows `shown` has taken `wanted`, allowing for what fields add of their own accord. */
+export function hasTaken(wanted: string, shown: string, role: string): boolean {
+  if (wanted === shown) return true;
+  const number = numberOf(wanted);
+  if (role === "slider" || (role === "spinbutton" && number !== undefined))
+    return number !== undefined && numbersIn(shown).includes(number);
+  return isDressed(wanted, shown);
+}
+
+/** A plain number, with a point or a comma before its fraction. */
+export function numberOf(text: string): number | undefined {
+  return /^[-+]?\d+([.,]\d+)?$/.test(text) ? Number(text.replace(",", ".")) : undefined;
+}
+
+/** What the one number between a prefix and a suffix may mean, as in `$1,200.50` or `1.200,50 €`. */
+function numbersIn(text: string): number[] {
+  const [, sign = "", digits] = /^([^\d]*)(\d(?:[\d.,'\s]*\d)?)[^\d]*$/.exec(text) ?? [];
+  if (digits === undefined) return [];
+  const plain = digits.replaceAll(/['\s]/g, "");
+  return [
+    /^(\d+|\d{1,3}(,\d{3})+)(\.\d+)?$/.test(plain) && plain.replaceAll(",", ""),
+    /^(\d+|\d{1,3}(\.\d{3})+)(,\d+)?$/.test(plain) && plain.replaceAll(".", "").replace(",", "."),
+  ].flatMap((each) => (each ? [Number(each) * (/[-−]/.test(sign) ? -1 : 1)] : []));
+}
+
+/** A mask puts brackets, dashes and blanks between what was typed. */
+function isDressed(wanted: string, shown: string): boolean {
+  const left = [...wanted];
+  for (const character of shown) {
+    if (character === left[0]) left.shift();
+    else if (!/[ ()\-_./:]/.test(character)) return false;
+  }
+  return left.length === 0;
+}
