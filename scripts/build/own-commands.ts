@@ -49,6 +49,12 @@ export const OWN_COMMANDS: CommandSummary[] = [
         "",
         "List every argument and reply field in full, at several times the tokens",
       ),
+      flag(
+        "plain_results",
+        "boolean",
+        "",
+        "Leave out structuredContent, for a host that shows it in place of images",
+      ),
     ],
   },
   {

@@ -1,4 +1,9 @@
-import { McpServer, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
+import {
+  McpServer,
+  ProtocolError,
+  ProtocolErrorCode,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { toolName } from "../protocol/manifest.ts";
 import { MAX_TEXT_BYTES } from "../protocol/messages.ts";
@@ -7,6 +12,7 @@ import { StandingClient } from "../protocol/standing-client.ts";
 import { Wording } from "../protocol/wording.ts";
 import { instructionsFor } from "./instructions.ts";
 import { type Flags, settingsOf } from "./settings.ts";
+import { takesStructure } from "./structure.ts";
 import { callTool, refuseTool } from "./tool-call.ts";
 import { listTools } from "./tool-list.ts";
 
@@ -35,12 +41,19 @@ export function serve(flags: Flags): void {
     // Not `registerTool`, whose own validation would answer without a code and a hint.
     const { server } = mcp;
     server.registerCapabilities({ tools: {} });
-    server.setRequestHandler("tools/list", () => ({ tools: listTools(offered, settings, wording) }));
-    server.setRequestHandler("tools/call", ({ params: { name, arguments: args = {} } }, context) => {
+    const isStructured = (context: ServerContext): boolean =>
+      !flags.plain_results && takesStructure(server, context);
+    server.setRequestHandler("tools/list", (_, context) => {
+      const tools = listTools(offered, settings, wording);
+      return { tools: isStructured(context) ? tools : tools.map(({ outputSchema: _, ...tool }) => tool) };
+    });
+    server.setRequestHandler("tools/call", async ({ params: { name, arguments: args = {} } }, context) => {
       const command = byName.get(name);
       if (!command) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool ${name}.`);
-      if (offered.includes(command)) return callTool(command, args, around, context);
-      return refuseTool(command, limits);
+      const result = offered.includes(command)
+        ? await callTool(command, args, around, context)
+        : refuseTool(command, limits);
+      return isStructured(context) ? result : { content: result.content, isError: result.isError };
     });
     return mcp;
   }

@@ -17,6 +17,7 @@ export interface Flags {
   allow_connect?: boolean;
   max_image_side?: number;
   full_schemas?: boolean;
+  plain_results?: boolean;
 }
 
 export interface Settings {

@@ -87,6 +87,28 @@ test.for([
   },
 );
 
+test("gives content alone to a host that would show structuredContent in place of the image", async ({
+  cli,
+  connect,
+}) => {
+  const { id } = await connect(...plainApp());
+  const name = "codex-mcp-client";
+  const agents = await Promise.all([
+    owned(Agent.start(cli, [], { name })),
+    owned(Agent.start(cli, [], { name, client: { versionNegotiation: { mode: "auto" } } })),
+    owned(Agent.start(cli, ["--plain-results"])),
+  ]);
+  for (const { client } of agents) {
+    expect(JSON.stringify(await client.listTools())).not.toContain("outputSchema");
+    const result = await client.callTool({ name: "screenshot", arguments: { session: id } });
+    expect(result.structuredContent).toBeUndefined();
+    expect(result.content).toMatchObject([
+      { text: expect.stringContaining('"observation":"o_') },
+      { type: "image" },
+    ]);
+  }
+});
+
 test("scales a large screen down, and maps coordinates back", async ({ cli, connect }) => {
   const { session, events } = await openXev(connect, "--size", "2560x1440");
   const agent = await owned(Agent.start(cli, ["--session", session.id]));

@@ -9,8 +9,8 @@ import { locate } from "../rig/programs.ts";
 import { Session } from "../rig/session.ts";
 import { until } from "../rig/until.ts";
 import { attachTo, brokerPid, killBroker, pixelsOf, toolError } from "./agents.ts";
-import { openXev, openXterm, plainApp, startXtermOn } from "./apps.ts";
-import { openDesktop, owned, scratch, test } from "./fixtures.ts";
+import { openXev, openXterm, plainApp } from "./apps.ts";
+import { owned, scratch, test } from "./fixtures.ts";
 import { BareClient, urlOf } from "./viewer.ts";
 
 const LONG_TEXT = "abcdefghi\n".repeat(50_000);
@@ -151,14 +151,21 @@ test("events tell of control, windows, transfers and the link, and of no window 
   ]);
 });
 
-test("the SDK and the MCP server outlive the broker, and resend no input that was in flight", async () => {
-  const [cli, desktop] = await Promise.all([owned(Cli.create()), openDesktop()]);
-  const { received } = await startXtermOn(desktop);
-  const client = createClient({ env: cli.env });
-  const agent = await owned(Agent.start(cli));
-  const open = () => Session.connect(cli, ["--local", ...desktop.flags]);
+test("the SDK and the MCP server outlive the broker, and resend no input that was in flight", async ({
+  sshd,
+}) => {
+  const cli = await owned(Cli.create());
+  const { session: outside, received } = await openXterm((...flags) =>
+    owned(Session.connect(cli, [...sshd.flags(), ...flags])),
+  );
+  const session = await attachTo(outside);
+  const agent = await owned(Agent.start(cli, ["--session", session.id]));
+  const links: string[] = [];
+  const listening = (async () => {
+    for await (const event of session.events({ type: ["link"] }))
+      if (event.type === "link") links.push(event.state);
+  })();
   const count = async (mark: string) => (await received()).split(mark).length - 1;
-
   const killAfter = async (mark: string) => {
     const pid = await brokerPid(cli);
     await until(() => count(mark));
@@ -166,20 +173,20 @@ test("the SDK and the MCP server outlive the broker, and resend no input that wa
   };
   const lost = { details: { dispatched: "unknown" } };
 
-  let { id } = await open();
-  const view = await (await client.attach(id)).screenshot();
+  const view = await session.screenshot();
   const [error] = await Promise.all([view.type({ text: `1${LONG_TEXT}` }).catch((e) => e), killAfter("1")]);
   expect(error).toMatchObject({ code: "disconnected", ...lost });
-  await client.sessions();
+  await expect(view.type({ text: "1" })).rejects.toMatchObject({ details: { dispatched: false } });
 
-  ({ id } = await open());
-  const { observation } = await agent.ok("screenshot", { session: id });
-  const typing = agent.run("type", { session: id, observation, text: `2${LONG_TEXT}` });
+  const typing = agent.run("type", { observation: await agent.observe(), text: `2${LONG_TEXT}` });
   await killAfter("2");
   expect(await typing).toMatchObject(toolError("disconnected", lost));
-  await agent.ok("sessions");
 
-  await (await open()).act("type", "--text", "3");
-  await expect.poll(() => count("3")).toBe(1);
+  await agent.ok("type", { observation: await agent.observe(), text: "3" });
+  await (await session.screenshot()).type({ text: "4", screenshot: false });
+  await expect.poll(received).toMatch(/34$/);
   expect([await count("1"), await count("2")]).toEqual([1, 1]);
+  await session.disconnect({ force: true });
+  await listening;
+  expect(links.join()).toMatch(/^connected,.*connected,ended$/);
 });

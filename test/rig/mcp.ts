@@ -15,6 +15,8 @@ export interface AgentOptions {
   cwd?: string;
   env?: NodeJS.ProcessEnv;
   client?: ClientOptions;
+  /** What the host calls itself. */
+  name?: string;
 }
 
 /** The official MCP client, on a server of the built CLI. */
@@ -33,7 +35,7 @@ export class Agent {
       cwd: options.cwd ?? cli.folder,
       stderr: "pipe",
     });
-    const agent = new Agent(new Client({ name: "rig", version: "1" }, options.client), []);
+    const agent = new Agent(new Client({ name: options.name ?? "rig", version: "1" }, options.client), []);
     transport.stderr?.on("data", (chunk) => agent.stderr.push(chunk));
     await agent.client.connect(transport);
     return agent;
