@@ -32,12 +32,19 @@ const bench = {
   "python3-pyqt5": ["/usr/lib/python3/dist-packages/PyQt5/uic"],
   openbox: ["openbox"],
   scrot: ["scrot"],
+  tk: ["wish"],
   xdotool: ["xdotool"],
   "x11-apps": ["xwd"],
   "x11-utils": ["xwininfo"],
   xterm: ["xterm"],
 };
-const peers = { novnc: ["/usr/share/novnc/vnc_lite.html"], websockify: ["websockify"], x11vnc: ["x11vnc"] };
+const peers = {
+  novnc: ["/usr/share/novnc/vnc_lite.html"],
+  websockify: ["websockify"],
+  x11vnc: ["x11vnc"],
+  "tesseract-ocr": ["tesseract"],
+  "fonts-liberation": ["font:Liberation Serif"],
+};
 const test = {
   ...bench,
   "firefox-esr": ["firefox-esr"],

@@ -1,4 +1,4 @@
-import { intersection } from "../desktop/geometry.ts";
+import { type Box, grown, intersection } from "../desktop/geometry.ts";
 import { PASSIVE } from "../perception/accessibility/roles.ts";
 import { ancestorsOf, type Element, isInView, windowOf } from "../perception/element.ts";
 import { drawMarks } from "../perception/image/marks.ts";
@@ -41,7 +41,11 @@ export async function annotated(sight: Sight, choose: (scene: Scene) => View): P
     .filter((element) => listed?.has(element.id) && isWorthAMark(element))
     .map((element) => ({
       ref: perception.refOf(element),
-      box: toImage(view, intersection(element.box, view.region) ?? element.box),
+      // A text's box touches its letters.
+      box: toImage(
+        view,
+        intersection(grown(element.box, element.source === "ocr" ? 3 : 0), view.region) as Box,
+      ),
     }));
   return { observation, overlay: drawMarks(view, marks), tree, note };
 }

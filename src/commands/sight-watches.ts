@@ -1,4 +1,4 @@
-import { pause, scoped, within } from "../async/abort.ts";
+import { pause, scoped } from "../async/abort.ts";
 import { type Box, contains, intersection, wholeOf } from "../desktop/geometry.ts";
 import { isInView } from "../perception/element.ts";
 import { lineWith } from "../perception/names.ts";
@@ -18,30 +18,61 @@ const POLL_MS = 250;
 const REST_MS = 20;
 /** Where every window has a tree, that has so long to show a text before OCR joins in. */
 const TREE_FIRST_MS = 1000;
+/** A new window may have no tree for so long. Until then, it is no error to have no OCR engine. */
+const TREE_LATE_MS = 2000;
 
 interface Wanted extends Pick<Selector, "source"> {
   text: string;
   region: Box | undefined;
 }
 
-async function repeated<T>(
-  { link: { mirror }, signal }: Sight,
-  look: () => Promise<T | undefined>,
-): Promise<T> {
-  for (;;) {
-    const frame = mirror.latest;
-    const found = await look();
-    if (found) return found;
-    await pause(REST_MS, signal);
-    await mirror.stirred(frame, signal, POLL_MS);
+async function repeated(
+  { link, signal }: Sight,
+  look: () => Promise<Findings | undefined>,
+): Promise<Findings> {
+  for (let lastAnswer = performance.now(); ; await pause(REST_MS, signal)) {
+    const frame = link.mirror.latest;
+    try {
+      const found = await look();
+      if (found) return found;
+      lastAnswer = performance.now();
+    } catch (error) {
+      if (!isMissingEngine(error) || performance.now() - lastAnswer > TREE_LATE_MS) throw error;
+    }
+    await link.mirror.stirred(frame, signal, POLL_MS);
   }
 }
 
-export function elementSeen(sight: Sight, selector: Selector): Promise<Findings> {
-  return repeated(sight, async () => {
-    const element = (await search(sight, selector)).matches.find(isExact)?.element;
-    return element && { found: { text: element.name, role: element.role, source: element.source } };
+type Looker = (sight: Sight, source: Selector["source"]) => Promise<Findings | undefined>;
+
+/** Reading pixels can take seconds. While it does, the tree is still asked. */
+function repeatedBeside(outer: Sight, source: Selector["source"], look: Looker): Promise<Findings> {
+  return scoped([outer.signal], (signal) => {
+    const sight = { ...outer, signal };
+    let began = performance.now();
+    const everywhere = repeated(sight, () => {
+      began = performance.now();
+      return look(sight, source);
+    });
+    const meanwhile = async (): Promise<Findings> => {
+      for (;;) {
+        await pause(POLL_MS, signal);
+        const found = performance.now() - began > 2 * POLL_MS && (await look(sight, "accessibility"));
+        if (found) return found;
+      }
+    };
+    return source ? everywhere : Promise.race([everywhere, meanwhile()]);
   });
+}
+
+export function elementSeen(outer: Sight, selector: Selector): Promise<Findings> {
+  const look: Looker = async (sight, source) => {
+    const element = (await search(sight, { ...selector, source })).matches.find(isExact)?.element;
+    return element && { found: { text: element.name, role: element.role, source: element.source } };
+  };
+  return selector.image
+    ? repeated(outer, () => look(outer, undefined))
+    : repeatedBeside(outer, selector.source, look);
 }
 
 export function elementGone(sight: Sight, selector: Selector): Promise<Findings> {
@@ -51,31 +82,19 @@ export function elementGone(sight: Sight, selector: Selector): Promise<Findings>
   return repeated(sight, async () => (mayBeThere(await search(sight, selector)) ? undefined : {}));
 }
 
-export function textSeen(outer: Sight, wanted: Wanted): Promise<Findings> {
-  return scoped([outer.signal], (signal) => {
-    const sight = { ...outer, signal };
-    const start = performance.now();
-    let reading: Promise<unknown> | undefined;
-    let isMissing = false;
-    // The tree is asked again and again while the pixels are being read.
-    return new Promise<Findings>((resolve, reject) => {
-      const readPixels = async (look: Look, isNeeded: boolean): Promise<void> => {
-        const seen = await inPixels(sight, look.scene.frame, wanted, isNeeded);
-        const clear = seen?.find(({ isLegible }) => isLegible);
-        if (clear) resolve({ found: { text: clear.context, source: "ocr" } });
-        [reading, isMissing] = [undefined, !seen];
-      };
-      repeated(sight, async () => {
-        const look = await lookAt(sight, { scope: "view" });
-        const line = inTree(look, wanted);
-        if (line !== undefined) return { found: { text: line, source: "accessibility" as const } };
-        const isNeeded = needsPixels(look, wanted);
-        if (isNeeded || (!isMissing && performance.now() - start > TREE_FIRST_MS))
-          reading ??= readPixels(look, isNeeded).catch(reject);
-        if (reading) await within(POLL_MS, reading, signal);
-        return undefined;
-      }).then(resolve, reject);
-    });
+export function textSeen(outer: Sight, given: Wanted): Promise<Findings> {
+  const start = performance.now();
+  return repeatedBeside(outer, given.source, async (sight, source) => {
+    const wanted = { ...given, source };
+    const look = await lookAt(sight, { scope: "view" });
+    const line = inTree(look, wanted);
+    if (line !== undefined) return { found: { text: line, source: "accessibility" } };
+    const isNeeded = needsPixels(look, wanted);
+    if (!isNeeded && performance.now() - start < TREE_FIRST_MS) return undefined;
+    const clear = (await inPixels(sight, look.scene.frame, wanted, isNeeded)).find(
+      ({ isLegible }) => isLegible,
+    );
+    return clear && { found: { text: clear.context, source: "ocr" } };
   });
 }
 
@@ -85,7 +104,7 @@ export function textGone(sight: Sight, wanted: Wanted): Promise<Findings> {
     const look = await lookAt(sight, { scope: "view" });
     if (inTree(look, wanted) !== undefined) return undefined;
     const seen = await inPixels(sight, look.scene.frame, wanted, needsPixels(look, wanted));
-    return seen?.length ? undefined : {};
+    return seen.length > 0 ? undefined : {};
   });
 }
 
@@ -107,18 +126,18 @@ function needsPixels({ reading, scene }: Look, { region, source }: Wanted): bool
   );
 }
 
-/** Undefined if they are not to be read, or if there is no engine and no need of one. */
+/** Nothing if they are not to be read, or if there is no engine and no need of one. */
 async function inPixels(
   sight: Sight,
   frame: Frame,
   { text, region, source }: Wanted,
   isNeeded: boolean,
-): Promise<TextMatch[] | undefined> {
-  if (source === "accessibility") return undefined;
+): Promise<TextMatch[]> {
+  if (source === "accessibility") return [];
   try {
     return matchText(await phrasesIn(sight, frame, [region ?? wholeOf(frame)]), text);
   } catch (error) {
     if (isNeeded || !isMissingEngine(error)) throw error;
-    return undefined;
+    return [];
   }
 }

@@ -1,0 +1,107 @@
+import { join } from "node:path";
+import { CHROMIUM_FLAGS, servePage } from "../../../test/rig/page.ts";
+import { locate } from "../../../test/rig/programs.ts";
+import { application, Session } from "../../../test/rig/session.ts";
+import { until } from "../../../test/rig/until.ts";
+import { type Look, type Painted, paintedPage } from "../../../test/scenes/painted-page.ts";
+import { logged, terminalMenu, tkPanel } from "../../../test/scenes/treeless.ts";
+import type { Count } from "../report.ts";
+import type { Stage } from "../stage.ts";
+
+// No test has these names, and the reader was not tuned on them.
+const ENGLISH =
+  `Accounts payable|Reconcile|Post journal|Void cheque|Ledger|Trial balance|Fiscal year|Add supplier|
+Ship now|Ship later|Backorder|Warehouse 3|Warehouse 8|Bin A-14|Bin A-41|Stock count|Weigh|Label printer|Customs|
+Admit patient|Discharge|Lab results|Allergies|Dosage|Ward 6|Ward 16|Schedule|On call|Mute|Unmute|Gain|Loop|Render|
+Layer 2|Layer 20|Merge down|Flip|Crop to fit|Opacity|Run query|Commit|Roll back|Log off|Go|Up|v2.4.1|99.5%|notes.md`
+    .split("|")
+    .map((name) => name.trim());
+const CHINESE =
+  "采购入库|采购退货|库存盘点|客户管理|应收账款|应付账款|新建|刷新|重置|暂停|继续|修改资料".split("|");
+const NAMES = [...ENGLISH, ...CHINESE];
+/** Each is close to a name that is shown, and must click nothing. */
+const ABSENT =
+  "Ship|Warehouse 5|Ward 1|Layer 200|Bin A-11|Merge|Log on|Loot|v2.4.7|95.5%|采购|应收票据".split("|");
+
+const LOOKS: Look[] = [
+  { font: "Liberation Sans", size: 12, isDark: false, seed: 811 },
+  { font: "Liberation Serif", size: 16, isDark: true, seed: 4127 },
+];
+
+interface Subject {
+  name: string;
+  flags: string[];
+  names: string[];
+  /** The controls that the app says were clicked. Undefined until it is ready. */
+  clicked(): Promise<string[] | undefined>;
+}
+
+async function subjects(stage: Stage): Promise<Subject[]> {
+  const native = (
+    name: string,
+    names: string[],
+    flags: (log: string, names: string[]) => string[],
+  ): Subject => {
+    const log = join(stage.sshd.home, name);
+    return { name, names, flags: flags(log, names), clicked: () => logged(log) };
+  };
+  const painted = async (look: Look): Promise<Subject> => {
+    const page = stage.own(await servePage(paintedPage(look, NAMES)));
+    return {
+      name: `a canvas in ${look.font} at ${look.size} px`,
+      names: NAMES,
+      flags: application(locate("chromium"), ...CHROMIUM_FLAGS, "--test-type", `--app=${page.url}`),
+      clicked: async () => (page.reported() as Painted | undefined)?.clicked,
+    };
+  };
+  return [
+    native("xterm in its bitmap font", ENGLISH, terminalMenu),
+    native("xterm in DejaVu Sans Mono", NAMES, (log, names) =>
+      terminalMenu(log, names, "-fa", "DejaVu Sans Mono", "-fs", "11", "-rv"),
+    ),
+    native("Tk", NAMES, tkPanel),
+    ...(await Promise.all(LOOKS.map(painted))),
+  ];
+}
+
+/** Clicks every name. The app's own hit test says what was hit. */
+async function clickAll(stage: Stage, { name: subject, flags, names, clicked }: Subject) {
+  const session = stage.own(await Session.connect(stage.cli, [...stage.sshd.flags(), ...flags]));
+  const call = await stage.connectedClient(session);
+  await until(clicked);
+  await session.display.restingPixels();
+  const tally = { missed: 0, wrong: 0 };
+  let count = 0;
+  for (const name of [...names, ...ABSENT]) {
+    const click = async (): Promise<string | undefined> => {
+      const { observation } = (await call("find", { name })) as { observation: string };
+      return call("click", { name, observation }).then(
+        () => undefined,
+        (error) => (String(error).includes("observation_stale") ? click() : String(error)),
+      );
+    };
+    const refusal = await click();
+    const hit = refusal ? undefined : await until(async () => (await clicked())?.[count]);
+    if (hit) count++;
+    const isWrong = hit !== undefined && hit !== name;
+    const isMissed = hit !== name && names.includes(name);
+    if (isWrong) tally.wrong++;
+    if (isMissed) tally.missed++;
+    if (isWrong || isMissed)
+      console.error(`${subject}, ${name}: ${refusal?.slice(0, 330) ?? `clicked ${hit}`}`);
+  }
+  await session.stop();
+  return { name: `names missed by OCR, ${subject}`, of: names.length, ...tally };
+}
+
+export default async function ocrHits(stage: Stage): Promise<Count[]> {
+  const runs: Awaited<ReturnType<typeof clickAll>>[] = [];
+  for (const subject of await subjects(stage)) runs.push(await clickAll(stage, subject));
+  const total = (key: "of" | "missed" | "wrong") => runs.reduce((sum, run) => sum + run[key], 0);
+  const tries = total("of") + runs.length * ABSENT.length;
+  return [
+    ...runs.map(({ name, missed, of }) => ({ name, count: missed, of })),
+    { name: "names missed by OCR in all", count: total("missed"), of: total("of"), underPercent: 5 },
+    { name: "wrong controls clicked by OCR", count: total("wrong"), of: tries, underPercent: 0.1 },
+  ];
+}
