@@ -12,6 +12,8 @@ export type Invocation =
   /** `fromStdin` names the argument that standard input is to fill. */
   | { kind: "call"; command: CommandSummary; args: Arguments; fromStdin?: string };
 
+const MAX_PLACEHOLDER = 20;
+
 const OVERVIEW = `
 Each command prints one JSON object. Exit status: 0 done, 1 failed, 2 wrong usage,
 3 refused by a guard with nothing sent. Add --help to a command for its flags.
@@ -46,7 +48,10 @@ export function parse(argv: string[], manifest: Manifest): Invocation {
   }
 
   try {
-    program.parse(argv.length > 0 ? argv : ["--help"], { from: "user" });
+    // Commander would answer --help after a mistyped command with the help of all, and no word of the mistake.
+    const isMistyped = !named && !isGroup(argv, manifest);
+    const words = isMistyped ? argv.filter((word) => word !== "--help" && word !== "-h") : argv;
+    program.parse(argv.length > 0 ? words : ["--help"], { from: "user" });
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode === 0) return { kind: "help", text: printed };
@@ -62,6 +67,13 @@ export function parse(argv: string[], manifest: Manifest): Invocation {
 
 export function findCommand(argv: string[], manifest: Manifest): CommandSummary | undefined {
   return manifest.commands.find(({ name }) => name.split(" ").every((word, index) => word === argv[index]));
+}
+
+/** Whether the words before the first flag, if any, are how some commands begin. */
+function isGroup(argv: string[], manifest: Manifest): boolean {
+  const end = argv.findIndex((word) => word.startsWith("-"));
+  const start = (end < 0 ? argv : argv.slice(0, end)).map((word) => `${word} `).join("");
+  return manifest.commands.some(({ name }) => name.startsWith(start));
 }
 
 function examples(commands: CommandSummary[]): string {
@@ -102,9 +114,11 @@ function declare(
   };
   for (const flag of command.flags) {
     const name = flagName(flag.name);
+    // One long list of choices would push every description off the terminal.
+    const isLong = flag.placeholder.length > MAX_PLACEHOLDER;
     const option = new Option(
-      flag.kind === "boolean" ? name : `${name} <${flag.placeholder}>`,
-      flag.description,
+      flag.kind === "boolean" ? name : `${name} <${isLong ? "choice" : flag.placeholder}>`,
+      isLong ? `${flag.description}. One of ${flag.placeholder.replaceAll("|", ", ")}` : flag.description,
     );
     const isSecret = flag.stdin === "only";
     if (!isSecret) leaf.addOption(option.argParser((text) => set(flag, convert(flag, text, usage))));

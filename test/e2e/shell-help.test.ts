@@ -30,6 +30,7 @@ test.for([
   ["screnshot", "screenshot"],
   ["files uplod", "upload"],
   ["files_upload --local a", "`files upload`"],
+  ["files uplod --help", "upload"],
   ["download", "`files download`"],
   ["apps list", "`linux apps list`"],
   ["double-click", "`click --count 2`"],
