@@ -4,8 +4,8 @@ import { expect } from "vitest";
 import type { Cli, CliOptions } from "../rig/cli.ts";
 import { processesUsing } from "../rig/processes.ts";
 import { pathWithout } from "../rig/search-path.ts";
-import { freePort, startSshd } from "../rig/sshd.ts";
-import { owned, scratch, test } from "./fixtures.ts";
+import { freePort, type SshdOptions, startSshd } from "../rig/sshd.ts";
+import { openDesktop, owned, scratch, test } from "./fixtures.ts";
 
 interface Report {
   ready: boolean;
@@ -20,15 +20,27 @@ async function doctor(cli: Cli, flags: string[], options?: CliOptions) {
   return { ready, ...Object.fromEntries(steps) };
 }
 
+const startHost = (options?: SshdOptions) => owned(startSshd({ displays: [], ...options }));
+
 const ok = expect.stringMatching(/^ok/);
 const failed = (words: string) => expect.stringMatching(`^failed: .*${words}`);
 const warning = (words: string) => expect.stringMatching(`^warning: .*${words}`);
 
-test("a sound host passes every step, and nothing is left on it", async ({ cli, sshd }) => {
+test("a sound host passes every step, and nothing is left on it", async ({ cli }) => {
+  const sshd = await startHost();
   await cli.ok(["profile", "save", "--name", "sound", ...sshd.flags(), "--application", "xlogo"]);
   expect(await doctor(cli, ["--profile", "sound"])).toMatchObject({
     ...{ ready: true, broker: ok, records: ok, viewer: warning("--viewer web"), config: ok, reach: ok },
-    ...{ host_key: ok, login: ok, shell: ok, home: ok, bus: ok, files: ok, xvfb: ok },
+    ...{
+      host_key: ok,
+      login: ok,
+      shell: ok,
+      home: ok,
+      bus: ok,
+      files: ok,
+      desktops: warning("no X11"),
+      xvfb: ok,
+    },
   });
   await expect.poll(() => processesUsing(sshd.home)).toEqual([]);
   expect(await readdir(sshd.home)).toEqual([]);
@@ -40,7 +52,7 @@ test("without a host it checks this machine", async ({ cli }) => {
 });
 
 test("it stops at the step of the login that fails", async ({ cli }) => {
-  const sshd = await owned(startSshd());
+  const sshd = await startHost();
   const config = join(sshd.folder, "config");
   await writeFile(config, "\nPrt 22\n");
   expect(await doctor(cli, [...sshd.flags(), "--ssh-config", config])).toMatchObject({
@@ -60,10 +72,21 @@ test("it stops at the step of the login that fails", async ({ cli }) => {
 
 test("what a bare host lacks is a warning while X11 can be forwarded", async ({ cli }) => {
   const env = { HOME: "/absent", PATH: await pathWithout(await scratch(), "Xvfb", "dbus-daemon") };
-  const sshd = await owned(startSshd({ env, sftp: null }));
+  const sshd = await startHost({ env, sftp: null });
   expect(await doctor(cli, sshd.flags())).toMatchObject({
     ...{ ready: true, home: warning("--linux-file-root"), bus: warning("dbus"), files: warning("Subsystem") },
     ...{ xvfb: warning("package xvfb"), x11_forwarding: ok },
+  });
+});
+
+test("a host that can start no display is ready if it has a desktop", async ({ cli }) => {
+  const { name } = (await openDesktop()).display;
+  const env = { PATH: await pathWithout(await scratch(), "Xvfb") };
+  const sshd = await startHost({ env, displays: [name], config: ["X11Forwarding no"] });
+  expect(await doctor(cli, sshd.flags())).toMatchObject({
+    ready: true,
+    desktops: expect.stringContaining(`attach to ${name}.`),
+    x11_forwarding: warning("X11Forwarding"),
   });
 });
 
@@ -77,6 +100,6 @@ test.for([
     found: { login: ok, shell: failed("Closed for repairs") },
   },
 ])("a host with $config is not ready", async ({ config, found }, { cli }) => {
-  const sshd = await owned(startSshd({ config }));
+  const sshd = await startHost({ config });
   expect(await doctor(cli, sshd.flags())).toMatchObject({ ready: false, ...found });
 });

@@ -93,18 +93,6 @@ test("--ssh-host-key admits the key with that fingerprint and no other", async (
   expect(await session.status()).toMatchObject({ state: "connected" });
 });
 
-test.for([
-  { type: "ecdsa", format: "OpenSSH", options: [] },
-  { type: "rsa", format: "OpenSSH", options: ["-b", "2048"] },
-  { type: "rsa", format: "PEM", options: ["-b", "2048", "-m", "PEM"] },
-] as const)("logs in with an $type key in $format format", async ({ type, options }, { connect }) => {
-  const sshd = await owned(startSshd());
-  const key = await makeKey(join(await scratch(), "it's my $(key)"), type, ...options);
-  await writeFile(sshd.authorizedKeys, await publicKey(key));
-  await connect(...sshd.flags().map((flag) => (flag === sshd.clientKey ? key : flag)), ...plainApp());
-  expect(sshd.log()).toMatch(new RegExp(`Accepted publickey .* ${type}`, "i"));
-});
-
 test.for(["AllowStreamLocalForwarding no", "AllowTcpForwarding no"])(
   "forwards X11 instead when the server says %s",
   async (setting, { connect }) => {

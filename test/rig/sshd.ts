@@ -21,6 +21,8 @@ export interface SshdOptions {
   /** The command line of the SFTP subsystem, or null for none. */
   sftp?: string | null;
   account?: Account;
+  /** The only X displays of this machine that a login finds, such as ":5". By default it finds them all. */
+  displays?: string[];
 }
 
 export interface Sshd {
@@ -56,6 +58,20 @@ export async function freePort(): Promise<number> {
   const { port } = server.address() as AddressInfo;
   await once(server.close(), "close");
   return port;
+}
+
+/** Gives a command a folder of X sockets of its own, with links to those that are `shown`. */
+function hidingDisplays(command: string[], shown: string[], folder: string): string[] {
+  const sockets = "/tmp/.X11-unix";
+  const steps = [
+    `mkdir -p -m 1777 ${sockets} ${folder}/sockets`,
+    `mount --bind ${sockets} ${folder}/sockets`,
+    `mount -t tmpfs -o mode=1777 none ${sockets}`,
+    ...shown.map((name) => `ln -s ${folder}/sockets/X${name.slice(1)} ${sockets}`),
+    'exec "$@"',
+  ];
+  const rights = userInfo().uid === 0 ? [] : ["--map-current-user", "--keep-caps"];
+  return [locate("unshare"), ...rights, "--mount", "sh", "-c", steps.join(" && "), "sh", ...command];
 }
 
 export async function startSshd(options: SshdOptions = {}): Promise<Sshd> {
@@ -101,9 +117,9 @@ export async function startSshd(options: SshdOptions = {}): Promise<Sshd> {
   ];
   await writeFile(join(folder, "sshd_config"), `${lines.join("\n")}\n`);
 
-  const server = start(locate("sshd"), ["-D", "-e", "-f", join(folder, "sshd_config")], {
-    env: { ...process.env, ...account?.env },
-  });
+  const command = [locate("sshd"), "-D", "-e", "-f", join(folder, "sshd_config")];
+  const [file = "", ...args] = options.displays ? hidingDisplays(command, options.displays, folder) : command;
+  const server = start(file, args, { env: { ...process.env, ...account?.env } });
   const log = () => server.printed().stderr;
   await until(() => log().includes("Server listening") || server.child.exitCode !== null);
   if (server.child.exitCode !== null) {

@@ -26,6 +26,7 @@ export const doctor = defineCommand({
   example: "rdp-cli doctor --host build.example",
   effect: "admin",
   toolGroup: "hosts",
+  harm: "changes_nothing",
   input,
   output: z.object({
     ready: z.boolean().describe("Whether no step failed. A warning only costs a feature"),

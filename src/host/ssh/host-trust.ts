@@ -10,6 +10,7 @@ import {
   knownLine,
   parsePublicKey,
   typeOf,
+  typesIn,
 } from "./known-hosts.ts";
 import { isAbsent, readSmallFile } from "./small-file.ts";
 
@@ -69,11 +70,7 @@ export class HostTrust {
 
   /** The types of key to ask the host for. */
   get heldTypes(): string[] {
-    if (this.#earlier) return [typeOf(this.#earlier.key)];
-    const [own = [], bare = []] = [this.#known, this.#withoutPort].map((entries) =>
-      entries.filter(({ role }) => role === "host").map(({ key }) => typeOf(key)),
-    );
-    return own.length > 0 ? own : bare;
+    return this.#earlier ? [typeOf(this.#earlier.key)] : typesIn(this.#known);
   }
 
   /** Why the key is not to be trusted, if it is not. */

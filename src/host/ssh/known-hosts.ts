@@ -62,14 +62,24 @@ export function keysFor(name: string, text: string, file: string): KnownKey[] {
 
 /** `withoutPort` holds the bare host's keys, which OpenSSH also accepts on a port that has none of its own. */
 export function judge(key: Buffer, known: KnownKey[], withoutPort: KnownKey[]): Verdict {
-  const same = (entries: KnownKey[], role: KnownKey["role"]): KnownKey | undefined =>
-    entries.find((entry) => entry.role === role && entry.key.equals(key));
-  const revoked = same([...known, ...withoutPort], "revoked");
-  if (revoked) return { kind: "revoked", source: revoked.source };
   const other = known.findLast(({ role }) => role === "host");
-  const trusted = same(other ? known : withoutPort, "host");
+  const entries = other ? known : [...known, ...withoutPort];
+  const revoked = find(key, entries, "revoked");
+  if (revoked) return { kind: "revoked", source: revoked.source };
+  const trusted = find(key, entries, "host");
   if (trusted) return { kind: "trusted", source: trusted.source };
   return other ? { kind: "changed", source: other.source } : { kind: "unknown" };
+}
+
+/** The types of key that OpenSSH would ask a host for: those whose first entry is not revoked. */
+export function typesIn(known: KnownKey[]): string[] {
+  const keys = known.filter(({ role }) => role === "host").map(({ key }) => key);
+  const firsts = new Map(keys.toReversed().map((key) => [typeOf(key), key]));
+  return [...firsts].filter(([, key]) => !find(key, known, "revoked")).map(([type]) => type);
+}
+
+function find(key: Buffer, entries: KnownKey[], role: KnownKey["role"]): KnownKey | undefined {
+  return entries.find((entry) => entry.role === role && entry.key.equals(key));
 }
 
 /** The line that OpenSSH would add for a host. */

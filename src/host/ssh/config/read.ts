@@ -22,36 +22,37 @@ export async function readConfig(
   const userFolder = join(homeOf(caller), ".ssh");
   let wantsSecondReading = false;
 
-  /** `folder` is where relative Includes start. */
-  async function apply(lines: Line[], folder: string, depth: number): Promise<void> {
-    let isActive = true;
+  /** `folder` is where relative Includes start. A file that does not apply can still ask for a second reading. */
+  async function apply(lines: Line[], folder: string, depth = 0, applies = true): Promise<void> {
+    let isActive = applies;
     for (const line of lines) {
-      if (line.keyword === "host") isActive = fitsList(line.words, settings.finalHost ?? asked.host);
+      if (line.keyword === "host")
+        isActive = applies && fitsList(line.words, settings.finalHost ?? asked.host);
       else if (line.keyword === "match") {
         wantsSecondReading ||= line.words.some((word) => /^!?final$/i.test(word));
-        isActive = await matches(line, settings, signal);
-      } else if (!isActive) continue;
-      else if (line.keyword === "include") await include(line, folder, depth + 1);
+        isActive = applies && (await matches(line, settings, signal));
+      } else if (line.keyword === "include") await include(line, folder, depth + 1, isActive);
+      else if (!isActive) continue;
       else if (KEYWORDS.has(line.keyword)) settings.add(line);
       else if (!fitsHosts(settings.word("ignoreunknown") ?? "", line.keyword))
         throw badLine(line, "OpenSSH has no such keyword, and IgnoreUnknown does not list it");
     }
   }
 
-  async function include(line: Line, folder: string, depth: number): Promise<void> {
+  async function include(line: Line, folder: string, depth: number, applies: boolean): Promise<void> {
     if (depth > MAX_INCLUDE_DEPTH) throw badLine(line, `Include is nested over ${MAX_INCLUDE_DEPTH} deep`);
     for (const word of line.words) {
       const pattern = /^(~|%d|\$\{)/.test(word) ? word : resolve(folder, word);
       for (const path of await glob(settings.path(line, pattern)))
-        await apply(await readLines(path, false), folder, depth);
+        await apply(await readLines(path, false), folder, depth, applies);
     }
   }
 
   async function readAll(): Promise<void> {
     if (named === "none") return;
-    if (named) return apply(await readLines(callerPath(caller, named), true), userFolder, 0);
-    await apply(await readLines(join(userFolder, "config"), false), userFolder, 0);
-    await apply(await readLines(join(SYSTEM_FOLDER, "ssh_config"), false), SYSTEM_FOLDER, 0);
+    if (named) return apply(await readLines(callerPath(caller, named), true), userFolder);
+    await apply(await readLines(join(userFolder, "config"), false), userFolder);
+    await apply(await readLines(join(SYSTEM_FOLDER, "ssh_config"), false), SYSTEM_FOLDER);
   }
 
   await readAll();

@@ -36,7 +36,10 @@ export class Settings {
   }
 
   add(line: Line): void {
-    const slot = SLOTS[line.keyword] ?? line.keyword;
+    // `ProxyJump none` rules out later jumps, but not a later ProxyCommand.
+    const barsJumps =
+      line.keyword === "proxyjump" && (this.line("proxyjump") || /^none$/i.test(line.words.join()));
+    const slot = barsJumps ? line.keyword : (SLOTS[line.keyword] ?? line.keyword);
     const earlier = this.all(slot);
     const isNew = REPEATABLE.includes(slot)
       ? earlier.every(({ words }) => words[0] !== line.words[0])
@@ -107,7 +110,8 @@ export class Settings {
 
   #hostTokens(): Record<string, string> {
     const { host, port, user, asked } = this;
-    return { h: host, n: asked.host, p: String(port), r: user, k: this.word("hostkeyalias") ?? asked.host };
+    const k = this.word("hostkeyalias")?.toLowerCase() ?? asked.host;
+    return { h: host, n: asked.host, p: String(port), r: user, k };
   }
 
   #localTokens(): Record<string, string> {
