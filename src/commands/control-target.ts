@@ -5,6 +5,7 @@ import type { Selector } from "../perception/selector.ts";
 import { stale } from "../session/staleness.ts";
 import { forbid, missing } from "./flag-rules.ts";
 import type { GatedHand } from "./hand.ts";
+import { checkDrawn } from "./pixel-sight.ts";
 import { ref, selectorFlags, selectorIn } from "./selector-flags.ts";
 import { perceptionOf, resolve, wishFor } from "./sight.ts";
 
@@ -42,8 +43,7 @@ export async function controlOf(
 }
 
 async function findAgain(hand: GatedHand, seen: Element): Promise<Element> {
-  // What was found in the pixels is vouched for by the gate's comparison of them.
-  if (seen.source !== "accessibility") return seen;
+  if (seen.source !== "accessibility") return checkDrawn(hand.sight, seen).then(() => seen);
   const { row, column } = [seen, ...ancestorsOf(seen)].find((each) => each.row !== undefined) ?? {};
   const now = twinIn(await hand.read({ row, column }), seen);
   // Lists reuse their widgets for other rows.

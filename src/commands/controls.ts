@@ -89,11 +89,12 @@ export const menu = defineCommand({
       .max(MAX_MENU_DEPTH)
       .describe("From an item of the menu bar, or a menu's button"),
     window: controlFlags.shape.window,
+    nth: controlFlags.shape.nth,
   }),
   output: dispatched,
   narrate: () => "Choose from a menu",
-  async run(context, { path, window }) {
-    await followMenu(new GatedHand(context), path, window);
+  async run(context, { path, ...narrowing }) {
+    await followMenu(new GatedHand(context), path, narrowing);
     return { dispatched: true } as const;
   },
 });

@@ -2,6 +2,8 @@ import { ancestorsOf, type Element, isInView, type Reading } from "./element.ts"
 import { GAP_WORDS } from "./selector.ts";
 
 const MAX_LINES = { view: 400, all: 3000 };
+/** When more have gone, as behind a dialog, their refs are enough. */
+const MAX_GONE_LINES = 8;
 const TEXT_LENGTH = 200;
 const CELLS = new Set(["cell", "columnheader", "rowheader"]);
 
@@ -74,7 +76,9 @@ export function textOf(outline: Outline): string {
 
 /** The lines that have gone (-), come (+) or changed (~). */
 export function difference(before: Outline, after: Outline): string {
-  const gone = [...before].filter(([id]) => !after.has(id)).map(([, line]) => `- ${line.trim()}`);
+  const lost = [...before].filter(([id]) => !after.has(id)).map(([, line]) => line.trim());
+  const refs = lost.flatMap((line) => /^e\d+/.exec(line) ?? []);
+  const gone = (refs.length > MAX_GONE_LINES ? [refs.join(" ")] : lost).map((line) => `- ${line}`);
   const fresh = [...after]
     .filter(([id, line]) => before.get(id)?.trim() !== line.trim())
     .map(([id, line]) => (before.has(id) ? `~ ${line.trim()}` : `+ ${line}`));

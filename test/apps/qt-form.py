@@ -62,6 +62,11 @@ due.setDisplayFormat("dd.MM.yyyy")
 due.editingFinished.connect(lambda: note("Due", due.date().toString("yyyy-MM-dd")))
 form.addRow("Due:", due)
 
+pickup = Q.QDateTimeEdit(QtCore.QDateTime(2020, 5, 3, 9, 5))
+pickup.setDisplayFormat("d MMM yyyy h:mm AP")
+pickup.editingFinished.connect(lambda: note("Pickup", pickup.dateTime().toString("yyyy-MM-dd HH:mm")))
+form.addRow("Pickup:", pickup)
+
 quantity = Q.QSpinBox(maximum=500, suffix=" pcs", keyboardTracking=False)
 quantity.valueChanged.connect(lambda value: note("Quantity", value))
 form.addRow("Quantity:", quantity)

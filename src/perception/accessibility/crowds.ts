@@ -24,6 +24,8 @@ export interface Crowd {
   inquiry: Inquiry;
   node: Node;
   wanted: Wanted;
+  /** Up to this many are all read. */
+  limit: number;
   /** Where an object is on the screen. */
   boxOf(address: Address): Promise<Box | undefined>;
 }
@@ -41,7 +43,7 @@ function within(count: number, indexes: number[]): number[] {
 
 /** The headers and cells of a table, or undefined if it cannot be read by rows and columns. */
 export async function cellsOf(crowd: Crowd): Promise<Member[] | undefined> {
-  const { inquiry, node, wanted } = crowd;
+  const { inquiry, node, wanted, limit } = crowd;
   const [height, width] = await Promise.all(
     ["NRows", "NColumns"].map((name) => inquiry.number(property(node.address, "Table", name))),
   );
@@ -49,9 +51,9 @@ export async function cellsOf(crowd: Crowd): Promise<Member[] | undefined> {
   const cellAt = (row: number, column: number): Promise<Address | undefined> =>
     inquiry.address(method(node.address, "Table", "GetAccessibleAt", "ii", row, column));
 
-  let rows = range(0, Math.min(height, CROWD));
-  let columns = range(0, Math.min(width, CROWD));
-  if (height * width > CROWD) {
+  let rows = range(0, Math.min(height, limit));
+  let columns = range(0, Math.min(width, limit));
+  if (height * width > limit) {
     const seed = await cellInView(crowd);
     const [down, across] = await Promise.all([
       seed ? linesInView(crowd, seed.row, height, (row) => cellAt(row, seed.column)) : [],

@@ -1,9 +1,9 @@
 import { ABOUT, addressesIn, type Inquiry, method, property } from "./inquiry.ts";
-import { has, idOf, type Node } from "./node.ts";
+import { has, idOf, lineOf, type Node } from "./node.ts";
 import { CAPTIONED, FIELDS } from "./roles.ts";
 
 /** How much of a text a reading fetches. `read` fetches the rest. */
-const VALUE_LENGTH = 1000;
+export const VALUE_LENGTH = 1000;
 const LABELLED_BY = 2;
 const BY_LINE = 3;
 const BULLETS = /^[•●∙*✱]+$/u;
@@ -60,7 +60,13 @@ async function addValue(inquiry: Inquiry, node: Node): Promise<void> {
     role === "spinbutton" ||
     (has(node, "editable") && (role === "combobox" || role === "paragraph" || role === "cell")) ||
     (role === "cell" && !node.name && !isWeb);
-  if (holdsText) Object.assign(node, await textOf(inquiry, node, VALUE_LENGTH));
+  if (role === "spinbutton" && lineOf(node).some((outer) => outer.role === "date")) {
+    const number = await inquiry.number(property(address, "Value", "CurrentValue"));
+    node.value =
+      number === undefined || (number === 0 && !/^(hour|minute|second)/i.test(node.name))
+        ? "--"
+        : String(number).padStart(2, "0");
+  } else if (holdsText) Object.assign(node, await textOf(inquiry, node, VALUE_LENGTH));
   else if (role === "slider" || role === "progressbar") {
     const number = await inquiry.number(property(address, "Value", "CurrentValue"));
     if (number !== undefined) node.value = String(Number(number.toPrecision(7)));

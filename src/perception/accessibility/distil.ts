@@ -69,7 +69,7 @@ export function distil(root: Node, { title, layout, isBlocked }: Setting): Eleme
       (role === "list" || role === "listitem" || (role === "text" && branches.length > 0))
     )
       return branches;
-    else if (!node.box && node.cell?.row === undefined) return branches;
+    else if (!node.box && !node.isAway && node.cell?.row === undefined) return branches;
     return absorb(element, branches);
   };
 
@@ -182,6 +182,7 @@ function absorb(element: Element, branches: Branch[]): Branch[] {
   if (node?.role === "date") {
     const parts = descendantsOf(node).filter((part) => part.role === "spinbutton" || part.role === "text");
     element.value = parts.map((part) => part.value ?? part.name).join("");
+    if (!/\d/.test(element.value)) element.value = "";
     if (parts.some((part) => has(part, "focused"))) element.states.unshift("focused");
     return [{ element, branches: [] }];
   }
@@ -207,13 +208,18 @@ function absorb(element: Element, branches: Branch[]): Branch[] {
       node?.parent !== undefined && isPart(branch) && branch.element.name === element.name;
     return [{ element, branches: branches.filter((branch) => !isEcho(branch)) }];
   }
-  const [only] = branches;
-  // GTK 4 wraps a button in a button.
-  if (branches.length === 1 && only?.element.role === role && role === "button") {
-    only.element.name ||= element.name;
-    return [only];
+  const [inner, ...rest] = branches;
+  // GTK 4 wraps a button in a button, beside its menu.
+  if (role === "button" && inner?.element.role === role && node?.toolkit === "gtk4") {
+    inner.element.name ||= element.name;
+    if (element.states.includes("expanded")) inner.element.states.push("expanded");
+    return [{ element: inner.element, branches: [...inner.branches, ...rest] }];
   }
-  element.name = (node?.toolkit === "gtk4" && words()) || element.name || words() || tidy(node?.hint ?? "");
+  // GTK 4 has more up to date words than names, but a menu item's words end with its shortcut.
+  const isByWords = node?.toolkit === "gtk4" && !MENU_ITEMS.has(role);
+  // GTK 3 calls every button with a menu `Menu`.
+  const own = node?.role === "toggle" && element.name === "Menu" && node.hint ? "" : element.name;
+  element.name = (isByWords && words()) || own || words() || tidy(node?.hint ?? "");
   if (node?.hint && tidy(node.hint) !== element.name) element.note = tidy(node.hint);
   return [{ element, branches: branches.filter((branch) => !isPart(branch)) }];
 }

@@ -43,6 +43,8 @@ export interface Node {
   shown: Box | undefined;
   /** The window or pop-up that it is drawn on. */
   surface: number;
+  /** Whether it is scrolled away, and has no box for that reason. */
+  isAway: boolean;
   /** Whether it is in a menu or a popover. */
   isInPopup: boolean;
   /** Whether it is part of a web page. */

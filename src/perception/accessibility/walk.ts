@@ -8,6 +8,10 @@ import { COLLECTIONS, MENU_ITEMS, PASSWORD_ROLE, roleOf, WEB_PAGE_ROLE } from ".
 
 const MAX_NODES = 20_000;
 const MAX_DEPTH = 200;
+/** How much larger a popover's window is than the popover. */
+const MAX_SHADOW = 80;
+/** Input must be able to find any option of an open drop-down. */
+const OPTIONS = 3000;
 /** GTK puts what is not drawn at the lowest coordinate that there is. */
 const NOWHERE = -(2 ** 30);
 
@@ -35,6 +39,7 @@ export class Walk {
   readonly #screen: Box;
   readonly #popups: Surface[];
   readonly #wanted: Wanted;
+  readonly #readsAll: boolean;
   readonly #seen = new Set<string>();
   /** How many more children may be read of nodes that are out of view. */
   #reach: number;
@@ -45,6 +50,7 @@ export class Walk {
     this.#popups = surfaces.filter(({ isPopup, isTooltip }) => isPopup && !isTooltip);
     this.#wanted = wish;
     this.#reach = wish.reach;
+    this.#readsAll = wish.reach >= OPTIONS;
   }
 
   window(frame: Frame): Promise<Node | undefined> {
@@ -69,7 +75,8 @@ export class Walk {
     const isNowhere = given !== undefined && given.x < NOWHERE;
     const isEmpty = given !== undefined && given.width >= 0 && area(given) === 0;
     // On the web, a box of no size can hold anything.
-    if ((isNowhere || (isEmpty && toolkit !== "chromium")) && !isListed) return undefined;
+    if (((isNowhere && !isScrolledAway(given, parent)) || (isEmpty && toolkit !== "chromium")) && !isListed)
+      return undefined;
 
     const [number = 0, count = 0, name] = await Promise.all([
       inquiry.number(questions[0]),
@@ -80,9 +87,13 @@ export class Walk {
     if (this.#seen.has(idOf(address))) return undefined;
     this.#seen.add(idOf(address));
     const role = roleOf(number);
-    const box =
+    const told =
       given && !isNowhere && given.width > 0 && given.height > 0 ? frame.toScreen(given) : undefined;
-    const popup = box && this.#popupOf(box, parent);
+    const isPopover =
+      toolkit === "gtk4" && (role === "menu" || /Popover(Menu)?$/.test(name)) && !parent?.isInPopup;
+    const popup = told && (isPopover ? this.#popoverOf(told) : this.#popupOf(told, parent));
+    const placed = told && popup && isPopover ? movedOnto(popup.box, told, frame) : frame;
+    const box = told && given && placed.toScreen(given);
     const clip = popup ? intersection(popup.box, this.#screen) : place.clip;
     const isShowing = toolkit === "gtk4" || has({ flags }, "showing");
     const node: Node = {
@@ -97,13 +108,14 @@ export class Walk {
       isInPopup: parent
         ? parent.isInPopup || Boolean(popup) || role === "menu" || has({ flags }, "modal")
         : frame.surface.isPopup,
+      isAway: isNowhere,
       isWeb: parent?.isWeb || number === WEB_PAGE_ROLE,
       isPassword: number === PASSWORD_ROLE,
       parent,
       children: [],
     };
     const inner = {
-      frame,
+      frame: placed,
       parent: node,
       surface: node.surface,
       clip: box && clips(node) ? node.shown : clip,
@@ -127,10 +139,17 @@ export class Walk {
     return opensPopup(parent) || fillsIt ? popup : undefined;
   }
 
+  /** GTK 4 tells the size of a popover, but not its true place. */
+  #popoverOf(box: Box): Surface | undefined {
+    const excess = ({ box: real }: Surface): number[] => [real.width - box.width, real.height - box.height];
+    return this.#popups.findLast((popup) => excess(popup).every((more) => more >= 0 && more <= MAX_SHADOW));
+  }
+
   async #membersOf(node: Node, count: number, { frame, depth }: Place): Promise<Member[]> {
     const inquiry = this.#inquiry;
-    if (node.box && !node.shown) this.#reach -= Math.min(Math.abs(count), CROWD);
-    if ((node.box && !node.shown && this.#reach < 0) || this.#seen.size > MAX_NODES || depth > MAX_DEPTH) {
+    const isOutOfView = (node.box !== undefined || node.isAway) && !node.shown;
+    if (isOutOfView) this.#reach -= Math.min(Math.abs(count), CROWD);
+    if ((isOutOfView && this.#reach < 0) || this.#seen.size > MAX_NODES || depth > MAX_DEPTH) {
       this.isPartial = true;
       return [];
     }
@@ -138,6 +157,7 @@ export class Walk {
       inquiry,
       node,
       wanted: this.#wanted,
+      limit: node.isInPopup && this.#readsAll ? OPTIONS : CROWD,
       async boxOf(address) {
         const box = await inquiry.box(ABOUT.extents(address, frame.toolkit === "gtk4"));
         return box && frame.toScreen(box);
@@ -152,18 +172,37 @@ export class Walk {
 }
 
 async function childrenOf(crowd: Crowd, count: number, mayGrow: boolean): Promise<Member[]> {
-  const { inquiry, node } = crowd;
+  const { inquiry, node, limit } = crowd;
   // The next reading repeats this call unseen, and by then a list may have been filled.
-  if (count > 0 && count <= CROWD && !mayGrow) {
+  if (count > 0 && count <= limit && !mayGrow) {
     const addresses = await inquiry.addresses(ABOUT.children(node.address));
-    return addresses.slice(0, CROWD).map((address, index) => ({ address, index }));
+    return addresses.slice(0, limit).map((address, index) => ({ address, index }));
   }
   const indexes =
-    count > CROWD ? await childrenInView(crowd, count) : Array.from({ length: count }, (_, index) => index);
+    count > limit ? await childrenInView(crowd, count) : Array.from({ length: count }, (_, index) => index);
   const addresses = await Promise.all(
     indexes.map((index) => inquiry.address(ABOUT.child(node.address, index))),
   );
   return addresses.flatMap((address, at) => (address ? [{ address, index: indexes[at] ?? 0 }] : []));
+}
+
+function movedOnto(real: Box, told: Box, frame: Frame): Frame {
+  const [from, to] = [centreOf(told), centreOf(real)];
+  return {
+    ...frame,
+    toScreen(box) {
+      const { x, y, ...size } = frame.toScreen(box);
+      return { x: x + to.x - from.x, y: y + to.y - from.y, ...size };
+    },
+  };
+}
+
+/** Of what GTK 3 puts nowhere, the rest is in a closed menu, on a hidden page, or was never laid out. */
+function isScrolledAway({ width, height }: Box, parent: Node | undefined): boolean {
+  if (!parent || width <= 1 || height <= 1 || parent.role === "tab" || opensPopup(parent)) return false;
+  if (parent.isAway) return true;
+  const { box, shown } = parent;
+  return box !== undefined && shown !== undefined && (area(shown) < area(box) || parent.role === "viewport");
 }
 
 function opensPopup({ role }: Node): boolean {

@@ -1,5 +1,5 @@
 import { describe, type Element, type Reading } from "../element.ts";
-import { click, type Hand, twinIn, undelivered, unfit } from "./hand.ts";
+import { click, type Hand, LOOK, twinIn, undelivered, unfit } from "./hand.ts";
 import { reach } from "./reach.ts";
 
 const RADIOS = ["radio", "menuitemradio"];
@@ -34,6 +34,6 @@ export async function setChecked(hand: Hand, found: Element, on: boolean): Promi
   throw undelivered(
     "rejected",
     `The ${describe(found)} was clicked, but did not turn ${on ? "on" : "off"}.`,
-    "Take a snapshot to see what the app did.",
+    LOOK,
   );
 }

@@ -43,6 +43,8 @@ export function twinIn({ elements }: Reading, { id }: Element): Element | undefi
   return elements.find((element) => element.id === id);
 }
 
+export const LOOK = "Take a snapshot to see what the app did.";
+
 export function undelivered(reason: string, message: string, hint: string, details?: object): RdpError {
   return new RdpError("not_delivered", message, hint, { reason, ...details });
 }

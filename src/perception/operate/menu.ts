@@ -2,18 +2,22 @@ import { RdpError } from "../../protocol/errors.ts";
 import { MENU_ITEMS, PASSIVE } from "../accessibility/roles.ts";
 import { ancestorsOf, type Element, isInView, type Reading } from "../element.ts";
 import { SAME } from "../names.ts";
-import { matching, theOne } from "../selector.ts";
+import { matching, type Selector, theOne } from "../selector.ts";
 import { click, type Hand, press } from "./hand.ts";
 import { reach } from "./reach.ts";
 
 /** Clicks along a path of menus. If it goes astray, it closes what it has opened. */
-export async function followMenu(hand: Hand, path: string[], window?: string): Promise<void> {
+export async function followMenu(
+  hand: Hand,
+  path: string[],
+  { window, nth }: Pick<Selector, "window" | "nth">,
+): Promise<void> {
   const start = await hand.read();
   const scope = new Set(matching(start.elements, { window }).map(({ element }) => element));
   const ofRole = (test: (role: string) => boolean): Reading =>
     only(start, (element) => scope.has(element) && test(element.role));
   const inMenus = ofRole((role) => MENU_ITEMS.has(role));
-  const top = { name: path[0] };
+  const top = { name: path[0], nth };
   // Without a menu bar, a menu hangs from a button.
   let item = theOne(
     fits(inMenus, top) ? inMenus : ofRole((role) => role === "button" || MENU_ITEMS.has(role)),
@@ -75,7 +79,9 @@ function isFresh(element: Element, known: Set<string>): boolean {
 }
 
 export function only(reading: Reading, test: (element: Element) => boolean): Reading {
-  return { ...reading, elements: reading.elements.filter(test) };
+  const elements = reading.elements.filter(test);
+  const isPartial = elements.some(({ node }) => node?.parent?.total !== undefined);
+  return { elements, gaps: [], isPartial };
 }
 
 function fits({ elements }: Reading, selector: { name?: string }): boolean {

@@ -44,7 +44,12 @@ export async function reach(hand: Hand, found: Element, purpose: Purpose = {}): 
   const element = found.states.includes("offscreen") ? await scrollIntoView(hand, found) : found;
   if (element.states.includes("covered")) await covered(element);
   const point = pointOn(element);
-  if (!element.node?.isWeb || (await isHit(hand, element.node, point))) return { element, point };
+  if (
+    !element.node?.isWeb ||
+    element.node.surface !== pageOf(element.node).surface ||
+    (await isHit(hand, element.node, point))
+  )
+    return { element, point };
 
   // It may lie under a sticky header, or beyond the edge of a part that scrolls.
   if (!mayScroll || (await isVeiled(hand, element.node))) await covered(element);

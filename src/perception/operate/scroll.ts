@@ -1,5 +1,6 @@
 import { type Box, centreOf, covers, type Point } from "../../desktop/geometry.ts";
-import { scrolling } from "../../desktop/gestures.ts";
+import { holding, scrolling } from "../../desktop/gestures.ts";
+import { KEY } from "../../desktop/keysyms.ts";
 import { method, property, setNumber } from "../accessibility/inquiry.ts";
 import { descendantsOf, lineOf, type Node } from "../accessibility/node.ts";
 import { FIELDS } from "../accessibility/roles.ts";
@@ -7,7 +8,9 @@ import { describe, type Element } from "../element.ts";
 import { type Hand, twinIn, undelivered } from "./hand.ts";
 
 const MAX_ROUNDS = 30;
-const MAX_WHEEL_STEPS = 60;
+const MAX_PAGES = 200;
+const FAR_PAGES = 5;
+const MAX_WHEEL_STEPS = 2000;
 /** More than a step of the wheel scrolls in most toolkits, so that the first guess falls short. */
 const WHEEL_PIXELS = 100;
 /** AT-SPI's `SCROLL_ANYWHERE`. */
@@ -28,7 +31,9 @@ interface Offset {
 
 /** Scrolls until an element is in view, and gives it as it is then. */
 export async function scrollIntoView(hand: Hand, start: Element): Promise<Element> {
-  const moved = await (start.node?.isWeb ? askPage(hand, start, start.node) : steer(hand, start));
+  const { node } = start;
+  const way = node?.isWeb && !node.isInPopup ? askPage : node?.isAway && !node.cell ? leaf : steer;
+  const moved = await way(hand, start);
   if (moved && !moved.states.includes("offscreen")) return moved;
   throw undelivered(
     "offscreen",
@@ -37,8 +42,9 @@ export async function scrollIntoView(hand: Hand, start: Element): Promise<Elemen
   );
 }
 
-async function askPage(hand: Hand, element: Element, node: Node): Promise<Element | undefined> {
-  const view = lineOf(node).find(({ shown, role }) => shown && role === "document")?.shown;
+async function askPage(hand: Hand, element: Element): Promise<Element | undefined> {
+  const { node } = element;
+  const view = node && lineOf(node).find(({ shown, role }) => shown && role === "document")?.shown;
   if (!view) return undefined;
   await hand.request(method(node.address, "Component", "ScrollTo", "u", ANYWHERE), centreOf(view));
   await hand.rest();
@@ -62,20 +68,50 @@ async function askPage(hand: Hand, element: Element, node: Node): Promise<Elemen
 async function steer(hand: Hand, start: Element): Promise<Element | undefined> {
   let element: Element | undefined = start;
   let pixelsPerStep = WHEEL_PIXELS;
+  // Qt shows no bar for a table, but there Shift makes each step of the wheel a whole page.
+  let mayPage = start.node?.toolkit === "qt" || start.parent?.node?.toolkit === "qt";
   for (let round = 0; round < MAX_ROUNDS && element?.states.includes("offscreen"); round++) {
     const offset = offsetOf(hand, element);
     if (!offset) break;
-    const steps = (await moveBar(hand, offset)) ? 0 : await turnWheel(hand, offset, pixelsPerStep);
+    const page = offset.view[SIZE[offset.axis]];
+    const byPages = mayPage && Math.abs(offset.distance) > FAR_PAGES * page;
+    const steps = (await moveBar(hand, offset))
+      ? 0
+      : await turnWheel(hand, offset, byPages ? page : pixelsPerStep, byPages);
     const distanceNow = (): number => {
       const twin = twinIn(hand.latest, start);
       return (twin && offsetOf(hand, twin)?.distance) ?? 0;
     };
     await hand.rest();
-    if (!(await hand.until(() => distanceNow() !== offset.distance, MOVE_MS))) break;
-    if (steps > 0) pixelsPerStep = Math.abs(offset.distance - distanceNow()) / steps;
+    if (!(await hand.until(() => distanceNow() !== offset.distance, MOVE_MS))) {
+      if (!byPages) break;
+      mayPage = false;
+    } else if (steps > 0 && !byPages) pixelsPerStep = Math.abs(offset.distance - distanceNow()) / steps;
     element = twinIn(hand.latest, start);
   }
   return element;
+}
+
+/** GTK 3 does not say where a widget is until it is in view, so this goes page by page, down and then up. */
+async function leaf(hand: Hand, start: Element): Promise<Element | undefined> {
+  const ways = [
+    ["y", 1],
+    ["y", -1],
+    ["x", 1],
+    ["x", -1],
+  ] as const;
+  for (const [axis, sign] of ways) {
+    for (let page = 0; page < MAX_PAGES; page++) {
+      const twin = twinIn(hand.latest, start);
+      const scroller = twin?.node && lineOf(twin.node).find(({ shown }) => shown);
+      if (!scroller?.shown || !twin?.states.includes("offscreen")) return twin;
+      const view = scroller.shown;
+      if (!(await moveBar(hand, { scroller, view, axis, distance: sign * 0.9 * view[SIZE[axis]] }))) break;
+      await hand.rest();
+      await hand.read();
+    }
+  }
+  return undefined;
 }
 
 function offsetOf({ latest }: Hand, element: Element): Offset | undefined {
@@ -134,23 +170,30 @@ async function moveBar(hand: Hand, { scroller, view, axis, distance }: Offset): 
 function barOf(scroller: Node, axis: Axis): Node | undefined {
   const isBar = ({ role, box }: Node): boolean =>
     role === "scrollbar" && box !== undefined && box.height > box.width === (axis === "y");
-  for (const outer of lineOf(scroller).slice(0, 4)) {
+  for (const outer of lineOf(scroller)) {
     // Qt wraps each bar in a widget of its size.
     const wrapped = outer.children.flatMap(({ children }) => (children.length === 1 ? children : []));
     const bar = [...outer.children, ...wrapped].find(isBar);
-    if (bar) return bar;
+    // GTK 4 keeps the value in a part of the bar.
+    if (bar) return bar.toolkit === "gtk4" ? bar.children[0] : bar;
   }
   return undefined;
 }
 
 /** Resolves to the number of steps. */
-async function turnWheel(hand: Hand, offset: Offset, pixelsPerStep: number): Promise<number> {
+async function turnWheel(
+  hand: Hand,
+  offset: Offset,
+  pixelsPerStep: number,
+  withShift: boolean,
+): Promise<number> {
   const { axis, distance } = offset;
   const at = harmlessPoint(offset);
   if (!at) return 0;
   const steps = Math.min(MAX_WHEEL_STEPS, Math.max(1, Math.round(Math.abs(distance) / pixelsPerStep)));
   const signed = Math.sign(distance) * steps;
-  await hand.perform(axis === "x" ? scrolling(at, signed, 0) : scrolling(at, 0, signed));
+  const turns = axis === "x" ? scrolling(at, signed, 0) : scrolling(at, 0, signed);
+  await hand.perform(holding(withShift ? [KEY.shift] : [], turns));
   return steps;
 }
 

@@ -4,7 +4,7 @@ import { ancestorsOf, describe, type Element, isInView, type Reading } from "../
 import { likeness, SAME } from "../names.ts";
 import { theOne } from "../selector.ts";
 import { setChecked } from "./check.ts";
-import { click, type Hand, twinIn, undelivered, unfit } from "./hand.ts";
+import { click, type Hand, LOOK, twinIn, undelivered, unfit } from "./hand.ts";
 import { closeMenus, only } from "./menu.ts";
 import { reach } from "./reach.ts";
 
@@ -72,8 +72,6 @@ async function fromDropDown(hand: Hand, box: Element, name: string): Promise<Cho
   if (!(await hand.until(isDone))) throw notChosen(twinIn(hand.latest, box) ?? box, name);
   return { value: option.name, verified: twinIn(hand.latest, box) !== undefined };
 }
-
-const LOOK = "Take a snapshot to see what the app did.";
 
 /** The rest of a box that can be typed in opens nothing. */
 function arrowOf({ box }: Element): Point {

@@ -1,19 +1,20 @@
 import { centreOf, type Point } from "../../desktop/geometry.ts";
 import { RdpError } from "../../protocol/errors.ts";
-import { textOf } from "../accessibility/details.ts";
+import { textOf, VALUE_LENGTH } from "../accessibility/details.ts";
 import { property, setNumber } from "../accessibility/inquiry.ts";
 import { descendantsOf, has, type Node } from "../accessibility/node.ts";
 import { describe, type Element, type Reading, windowOf } from "../element.ts";
-import { click, type Hand, press, twinIn, undelivered, unfit } from "./hand.ts";
+import { click, type Hand, LOOK, press, twinIn, undelivered, unfit } from "./hand.ts";
 import { reach } from "./reach.ts";
-import { hasTaken, numberOf } from "./values.ts";
+import { hasTaken, isDate, numberOf, partsOfDate } from "./values.ts";
 
 export const SETTABLE = ["textbox", "spinbutton", "combobox", "slider", "cell"];
 /** Longer text is pasted, as is any with a tab or a line end, which an editor would act on if typed. */
 const MAX_TYPED = 2000;
 const QUOTED_LENGTH = 200;
 const FOCUS_MS = 500;
-const INSET = 8;
+const VERIFY_MS = 1000;
+const INSET = 16;
 
 export interface Entered {
   /** What the field shows now. A password's is never read. */
@@ -22,25 +23,77 @@ export interface Entered {
 }
 
 /** Replaces what a field holds, by the keys that a person would press, and reads it back. */
-export async function setValue(hand: Hand, found: Element, value: string): Promise<Entered> {
+export async function setValue(hand: Hand, found: Element, given: string): Promise<Entered> {
   const { node, role, states } = found;
   if (!node || !SETTABLE.includes(role) || (role === "combobox" && !editorOf(found)))
     throw unfit(found, "given a value");
   if (states.includes("readonly") && !states.includes("disabled"))
     throw undelivered("readonly", `The ${describe(found)} is read-only.`, "Choose another field.");
-  if (!states.includes("multiline") && /[\t\n\r]/.test(value)) {
+  if (!states.includes("multiline") && /[\t\n]/.test(given)) {
     throw new RdpError(
       "usage",
       `The ${describe(found)} takes one line, and the value has a tab or a line end.`,
       "Leave that out. To send the form afterwards, use `key --keys Enter`.",
     );
   }
-  await checkRange(hand, found, node, value);
+  await checkRange(hand, found, node, given);
+  const value = node.role === "date" ? await inOwnOrder(hand, node, given) : given;
 
-  const { point } = await reach(hand, found, { pointOn: startOf });
-  if (role === "slider") await hand.request(setNumber(node.address, numberOf(value) ?? 0), point);
-  else await enter(hand, found, point, value);
-  return verify(hand, found, value);
+  const field = await put(hand, found, value);
+  // The app may have moved on, as after the last digit of a code.
+  if (!field) return { verified: false };
+  const shown = await wholeValue(hand, field, value);
+  const quoted = shown && [...shown].slice(0, QUOTED_LENGTH).join("");
+  if (holds({ ...field, value: shown }, value)) return { value: quoted, verified: true };
+
+  const what =
+    shown === undefined ? "did not take every character" : `made ${JSON.stringify(quoted)} of that value`;
+  throw undelivered("rejected", `The ${describe(found)} ${what}.`, "It may have a format or a limit.", {
+    value: quoted,
+    previous: found.value,
+    restored: await restore(hand, found, field),
+  });
+}
+
+/** Resolves to the field as it is afterwards. */
+async function put(hand: Hand, found: Element, value: string): Promise<Element | undefined> {
+  const { point, element } = await reach(hand, found, { pointOn: startOf });
+  // A day that the old month or year does not have is refused until those have been changed.
+  const passes = isInParts(found) ? 2 : 1;
+  for (let pass = 1; ; pass++) {
+    if (element.role === "slider" && element.node)
+      await hand.request(setNumber(element.node.address, numberOf(value) ?? 0), point);
+    else await enter(hand, twinIn(hand.latest, element) ?? element, point, value);
+    const isOver = (reading: Reading): boolean => {
+      const twin = twinIn(reading, found);
+      return !twin || holds(twin, isCutShort(twin) ? value.slice(0, twin.value?.length) : value);
+    };
+    if ((await hand.until(isOver, pass < passes ? 0 : VERIFY_MS)) || pass === passes)
+      return twinIn(hand.latest, found);
+  }
+}
+
+/** Puts back what a field held, if all of that is known and the app has not opened a dialog about it. */
+async function restore(hand: Hand, before: Element, now: Element): Promise<boolean> {
+  const { value } = before;
+  if (value === undefined || isCutShort(before)) return false;
+  if (now.value === value) return true;
+  return put(hand, now, value).then(
+    (field) => field?.value === value,
+    (error) => (RdpError.from(error).code === "not_delivered" ? false : Promise.reject(error)),
+  );
+}
+
+/** A browser's date field takes its parts in the order of the user's locale. Their ranges tell which is which. */
+async function inOwnOrder(hand: Hand, field: Node, value: string): Promise<string> {
+  const [, year, month, day] = /^(\d{4})-(\d\d)-(\d\d)$/.exec(value) ?? [];
+  const parts = descendantsOf(field).filter(({ role }) => role === "spinbutton");
+  if (!year || parts.length !== 3) return value;
+  const inquiry = await hand.inquire();
+  const limits = await Promise.all(
+    parts.map(({ address }) => inquiry.number(property(address, "Value", "MaximumValue"))),
+  );
+  return limits.map((most = 0) => (most > 31 ? year : most > 12 ? day : month)).join("/");
 }
 
 async function checkRange(hand: Hand, field: Element, { address }: Node, value: string): Promise<void> {
@@ -67,70 +120,58 @@ async function enter(hand: Hand, field: Element, point: Point, value: string): P
   if (!(await hand.until(isFocused)))
     throw undelivered("unfocused", `The ${describe(field)} was clicked, but did not take the focus.`, LOOK);
 
-  const isMultiline = field.states.includes("multiline");
-  const isPasted = /[\t\n\r]/.test(value) || value.length > MAX_TYPED;
-  // In a table, Ctrl+A would select every cell.
-  if (field.role !== "cell" && field.node?.role !== "date") await press(hand, "ctrl+a");
-  if (value === "") await press(hand, field.role === "cell" ? "Delete" : "BackSpace");
-  else await (isPasted ? hand.paste(value) : hand.type(value));
+  const selection = keysToSelect(field);
+  if (selection) await press(hand, selection);
+  // Each part moves on to the next once it is full, so a separator would skip one.
+  const keys = isInParts(field)
+    ? partsOfDate(value)
+        .map((part) => part.replace(/^\d$/, "0$&"))
+        .join("")
+    : value;
+  if (keys === "") await press(hand, field.role === "cell" ? "Delete" : "BackSpace");
+  else await (/[\t\n]/.test(value) || value.length > MAX_TYPED ? hand.paste(value) : hand.type(keys));
   if (field.role === "cell") return press(hand, "Enter");
-  if (isMultiline) return;
+  if (field.states.includes("multiline")) return;
 
-  // Leaving a field commits it. Enter would also press its dialog's default button.
-  const before = twinIn(await hand.read(), field);
-  if (!before?.states.includes("focused")) return;
-  if (value && before.value !== value && before.value?.startsWith(value) && field.role !== "spinbutton")
+  const typed = await hand.read();
+  if (!isFocused(typed)) return;
+  const shown = twinIn(typed, field)?.value ?? "";
+  // A field that completes words has put its guess behind the caret.
+  if (value && shown !== value && shown.startsWith(value) && field.role !== "spinbutton")
     await press(hand, "Delete");
+  // Leaving a field commits it. Enter would also press its dialog's default button.
   await press(hand, "Tab");
-  const heir = await hand.until(
-    (reading) => !isFocused(reading) && reading.elements.find(({ states }) => states.includes("focused")),
-    FOCUS_MS,
-  );
+  const hasLeft = await hand.until((reading) => !isFocused(reading), FOCUS_MS);
   const left = twinIn(hand.latest, field);
-  if (heir && left && windowOf(heir) === windowOf(left)) await press(hand, "shift+Tab");
+  if (hasLeft && left && hand.latest.elements[0] === windowOf(left)) await press(hand, "shift+Tab");
 }
 
-async function verify(hand: Hand, field: Element, wanted: string): Promise<Entered> {
-  const isPassword = field.states.includes("password");
-  const length = [...wanted].length;
-  const isRight = (twin: Element): boolean => {
-    const node = editorOf(twin) ?? twin.node;
-    if (isPassword || twin.states.includes("password"))
-      return node?.length === length || node?.length === wanted.length;
-    const shown = shownBy(twin);
-    return (
-      hasTaken(wanted, shown, twin.role) ||
-      ((node?.length ?? 0) > [...shown].length && wanted.startsWith(shown))
-    );
-  };
-  await hand.until((reading) => {
-    const twin = twinIn(reading, field);
-    return !twin || isRight(twin);
-  });
-  const twin = twinIn(hand.latest, field);
-  // The app may have moved on, as after the last digit of a code.
-  if (!twin?.node) return { verified: false };
-  if (isPassword || twin.states.includes("password")) {
-    if (isRight(twin)) return { verified: true };
-    throw undelivered("rejected", `The ${describe(field)} did not take every character.`, LOOK);
-  }
-  const isCutShort = (twin.node.length ?? 0) > [...shownBy(twin)].length;
-  const whole = isCutShort && (await textOf(await hand.inquire(), twin.node, length + 1)).value;
-  const shown = whole || shownBy(twin);
-  const quoted = [...shown].slice(0, QUOTED_LENGTH).join("");
-  if (hasTaken(wanted, shown, twin.role)) return { value: quoted, verified: true };
-  throw undelivered(
-    "rejected",
-    `The ${describe(field)} shows ${JSON.stringify(quoted)}, which is not the value given.`,
-    "It may have a format or a limit. details.previous is what it showed before.",
-    { value: quoted, previous: shownBy(field) },
-  );
+/** Qt's editors of dates and times. */
+function isInParts({ role, node, value = "" }: Element): boolean {
+  return role === "spinbutton" && node?.toolkit === "qt" && isDate(value);
 }
 
-const LOOK = "Take a snapshot to see what the app did.";
+/** What has the next keys replace the old value. */
+function keysToSelect(field: Element): string | undefined {
+  if (field.role === "cell" || field.node?.role === "date") return undefined;
+  const [first = ""] = partsOfDate(field.value ?? "");
+  return isInParts(field) ? `Home${" shift+Right".repeat(first.length)}` : "ctrl+a";
+}
 
-function shownBy({ role, name, value }: Element): string {
-  return value ?? (role === "cell" ? name : "");
+function holds({ role, name, value, states, node }: Element, wanted: string): boolean {
+  if (states.includes("password"))
+    return node?.length === [...wanted].length || node?.length === wanted.length;
+  return hasTaken(wanted, value ?? (role === "cell" ? name : ""), node?.role === "date" ? "date" : role);
+}
+
+function isCutShort({ node, value }: Element): boolean {
+  return value !== undefined && (node?.length ?? 0) > VALUE_LENGTH;
+}
+
+async function wholeValue(hand: Hand, field: Element, wanted: string): Promise<string | undefined> {
+  if (!field.node || !isCutShort(field))
+    return field.role === "cell" ? (field.value ?? field.name) : field.value;
+  return (await textOf(await hand.inquire(), field.node, wanted.length + 1)).value;
 }
 
 /** The part of a combo box that takes text. */
@@ -138,12 +179,9 @@ function editorOf({ node }: Element): Node | undefined {
   return node && [node, ...descendantsOf(node)].find((part) => has(part, "editable"));
 }
 
-/** Arrows and buttons are at the other end. */
-function startOf({ box, role, states }: Element): Point {
+/** Arrows and buttons are at the other end, and a wide box may have an icon at this one. */
+function startOf({ box, role, node }: Element): Point {
   const centre = centreOf(box);
-  if (role === "cell" || states.includes("multiline")) return centre;
-  return {
-    ...centre,
-    x: box.x + Math.min(box.width >> 1, role === "textbox" && box.width > 150 ? box.width >> 1 : INSET * 2),
-  };
+  const isPlain = role === "cell" || (role === "textbox" && node?.role !== "date");
+  return isPlain ? centre : { ...centre, x: Math.min(centre.x, box.x + INSET) };
 }

@@ -4,7 +4,23 @@ export function hasTaken(wanted: string, shown: string, role: string): boolean {
   const number = numberOf(wanted);
   if (role === "slider" || (role === "spinbutton" && number !== undefined))
     return number !== undefined && numbersIn(shown).includes(number);
+  if (role !== "textbox" && isDate(shown)) return keysOfDate(wanted) === keysOfDate(shown);
   return isDressed(wanted, shown);
+}
+
+/** Whether it has several numbers, as `24.12.2027`, `3 May 2027` and `9:30 PM` do. */
+export function isDate(text: string): boolean {
+  return /\d\D+\d/.test(text) && numbersIn(text).length === 0;
+}
+
+export function partsOfDate(text: string): string[] {
+  return text.match(/\d+|\p{L}+/gu) ?? [];
+}
+
+function keysOfDate(text: string): string {
+  return partsOfDate(text.toLowerCase())
+    .map((part) => part.replace(/^0+(?=\d)/, ""))
+    .join();
 }
 
 /** A plain number, with a point or a comma before its fraction. */
