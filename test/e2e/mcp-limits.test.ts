@@ -32,6 +32,8 @@ test("a pinned agent cannot connect, disconnect, resume, take over or reach anot
     expect(await agent.run(name, { session: other.id }), name).toMatchObject(denied);
   expect(JSON.stringify(tools)).not.toContain('"session"');
 
+  expect(await agent.run("exec", { argv: ["true"] })).toMatchObject(denied);
+
   await agent.ok("pause");
   for (const name of [
     "connect",
@@ -42,6 +44,10 @@ test("a pinned agent cannot connect, disconnect, resume, take over or reach anot
     "viewer_revoke",
     "broker_stop",
     "events",
+    "doctor",
+    "linux_targets",
+    "linux_end",
+    "profile_save",
   ]) {
     expect(tools.map((tool) => tool.name)).not.toContain(name);
     expect(await agent.run(name), name).toMatchObject(denied);
@@ -97,7 +103,15 @@ test("holds local paths to the working folder, less its dot-files", async ({ cli
       await agent.run("files_download", { local, path: "result/data.txt", overwrite: true }),
       local,
     ).toMatchObject(outside);
-    expect(await agent.run("clipboard_set", { image: local }), local).toMatchObject(outside);
+    for (const name of ["clipboard_set", "find", "click"])
+      expect(await agent.run(name, { image: local }), `${name} ${local}`).toMatchObject(outside);
+    const condition = { condition: "element", image: local };
+    for (const [name, args] of [
+      ["wait", condition],
+      ["wait", { any: [condition] }],
+      ["key", { keys: "a", until: condition }],
+    ] as const)
+      expect(await agent.run(name, args), `${name} ${local}`).toMatchObject(outside);
   }
   expect(await readFile(key, "utf8")).toBe("key");
 
