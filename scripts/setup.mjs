@@ -60,6 +60,8 @@ const test = {
   "x11-xkb-utils": ["setxkbmap"],
   "x11-xserver-utils": ["xrandr"],
   openssl: ["openssl"],
+  weston: ["weston"],
+  xwayland: ["Xwayland"],
   xclip: ["xclip"],
   "xfce4-terminal": ["xfce4-terminal"],
   xinput: ["xinput"],

@@ -5,8 +5,9 @@ export interface Row {
   name: string;
   /** Median milliseconds, or mebibytes if the target is in those. */
   ours: number;
-  peer: number;
-  peerName: string;
+  /** Left out where there is nothing to compare with. */
+  peer?: number;
+  peerName?: string;
   /** Left out for a row that is only of interest. */
   target?: { timesFaster: number } | { extraMs: number } | { extraMiB: number } | Bound;
 }
@@ -29,9 +30,9 @@ const unitOf = ({ target }: Row) => {
 };
 
 const ratio = ({ ours, peer, target }: Row) =>
-  target && !("timesFaster" in target) ? "" : `${(peer / ours).toFixed(2)}×`;
+  peer === undefined || (target && !("timesFaster" in target)) ? "" : `${(peer / ours).toFixed(2)}×`;
 
-function verdict({ ours, peer, target }: Row): string[] {
+function verdict({ ours, peer = Number.NaN, target }: Row): string[] {
   if (!target) return ["", ""];
   if ("atLeast" in target) return [`at least ${target.atLeast}`, ours >= target.atLeast ? "met" : "MISSED"];
   if ("atMost" in target) return [`at most ${target.atMost}`, ours <= target.atMost ? "met" : "MISSED"];
@@ -57,7 +58,12 @@ export function table(rows: Row[]): string {
     ["", "rdp-cli", "peer", "the peer is", "ratio", "target", "result"],
     ["---", "---:", "---:", "---", "---:", "---", "---"],
     ...rows.map((row) => [
-      ...[row.name, unitOf(row)(row.ours), unitOf(row)(row.peer), row.peerName],
+      ...[
+        row.name,
+        unitOf(row)(row.ours),
+        row.peer === undefined ? "" : unitOf(row)(row.peer),
+        row.peerName ?? "",
+      ],
       ...[ratio(row), ...verdict(row)],
     ]),
   ];

@@ -140,7 +140,7 @@ export const disconnect = defineCommand({
   }),
   output: z.object({
     session: z.string(),
-    cleaned_up: z.boolean().describe("False if --force gave up on a host that was out of reach"),
+    cleaned_up: z.boolean().describe("False if the host was out of reach, so that something may be left"),
   }),
   async run({ call: { broker, signal } }, { session, force }) {
     return { session, cleaned_up: await broker.sessions.close(broker.sessions.get(session), force, signal) };

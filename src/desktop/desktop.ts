@@ -123,7 +123,7 @@ export interface Dispatch {
   check?(): Promise<void>;
   /** Called just before each write of input. It throws if that input must not go. */
   sending(): void;
-  /** Called when the desktop has confirmed a write. */
+  /** Called once for each write that the desktop confirms, even after the signal has fired. */
   arrived(): void;
 }
 

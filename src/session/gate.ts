@@ -11,6 +11,7 @@ import { agentRefusal, type ControlState, holds, notYours, type Person } from ".
 import { type Moment, type Observation, Observations } from "./observations.ts";
 import type { Wake } from "./staleness.ts";
 import type { Link } from "./target.ts";
+import { Writes } from "./writes.ts";
 
 export interface InputRequest {
   token: string | undefined;
@@ -110,7 +111,7 @@ export class InputGate {
     const { token, summary, allowChanged, releases } = request;
     let aim: Aim | undefined;
     let deed: Deed | undefined;
-    let dispatched: boolean | "unknown" = false;
+    const writes = new Writes();
     const tell = (): Deed => (deed ??= this.activity.add(summary, aim?.points));
 
     const admit = async (link: Link, token: string, signal: AbortSignal): Promise<Sent<T>> => {
@@ -126,17 +127,17 @@ export class InputGate {
         async check() {
           // Getting ready to send takes round trips, in which the screen may have been resized.
           if (cited)
-            await aimed.check(cited, allowChanged, dispatched !== false).finally(() => dispatched || cite());
+            await aimed
+              .check(cited, allowChanged, writes.haveBegun)
+              .finally(() => writes.haveBegun || cite());
         },
         sending: () => {
           signal.throwIfAborted();
-          dispatched ||= "unknown";
+          writes.sending();
           tell();
           this.#inputs++;
         },
-        arrived: () => {
-          dispatched = true;
-        },
+        arrived: () => writes.arrived(),
       };
       try {
         const result = await act({
@@ -150,7 +151,7 @@ export class InputGate {
         });
         return { result, view, before: aimed.scene };
       } finally {
-        if (dispatched)
+        if (writes.haveBegun)
           this.#noteInput(link, time, { typed: aimed.isText, pointer: cited?.scene.layout.pointer });
       }
     };
@@ -163,7 +164,7 @@ export class InputGate {
     } catch (cause) {
       const error = RdpError.from(cause);
       this.activity.fail(tell(), error.code);
-      throw error.with({ dispatched });
+      throw error.with({ dispatched: await writes.fate() });
     }
   }
 

@@ -215,7 +215,7 @@ export class Session {
     }, signal);
   }
 
-  /** Resolves to whether everything that the session started is known to be gone. Only `force` settles for less. */
+  /** Resolves to whether everything that the session started is known to be gone. Only `force` leaves an app in doubt. */
   async disconnect(force: boolean, signal: AbortSignal): Promise<boolean> {
     for (const object of force ? [] : this.objections) {
       const objection = object();
@@ -230,10 +230,14 @@ export class Session {
         );
       }
     }
+    // Only a link can release the keys, and give back the keycodes, that a lost one has left on someone's desktop.
+    const isShared = this.target.facts.mode === "desktop";
+    if (isShared && !this.#tether.live) await within(FIRST_TRY_MS, this.#tether.mend(), signal);
+    const mayBeUntidy = isShared && this.state.name === "reconnecting";
     return this.#close(async () => {
       try {
         await this.target.end(signal);
-        return true;
+        return !mayBeUntidy;
       } catch (error) {
         if (force) return false;
         const { code, message } = RdpError.from(error);

@@ -54,6 +54,7 @@ const GUARDS = [
   "human_control",
   "paused",
   "private",
+  "policy_denied",
   "path_outside_root",
   "already_exists",
 ];

@@ -17,6 +17,11 @@ export interface Link {
   cut(): void;
   /** The open connections fall silent and neither end is told, until the result is called. New ones work. */
   stall(): () => void;
+  /**
+   * No connection works until the result is called, and none that was made before then works after. They are
+   * either `reset` at once, or left `silent`.
+   */
+  outage(kind: "reset" | "silent"): () => void;
   stop(): Promise<void>;
 }
 
@@ -106,8 +111,15 @@ export async function startLink(targetPort: number, shape: LinkShape = WAN): Pro
   const down = new Wire(shape);
   const connections = new Set<{ sockets: Socket[]; lanes: Lane[] }>();
   const options = { noDelay: true, allowHalfOpen: true };
+  const unheard = new Set<Socket>();
+  let outage: "reset" | "silent" | undefined;
 
   const server = createServer(options, (near) => {
+    if (outage === "reset") return void near.resetAndDestroy();
+    if (outage === "silent") {
+      near.on("error", () => {}).on("close", () => unheard.delete(near));
+      return void unheard.add(near.resume().on("end", () => near.destroy()));
+    }
     const far = connect({ host: "127.0.0.1", port: targetPort, ...options });
     // TCP's handshake: the client can send after one round trip, the server half a trip later.
     const now = performance.now();
@@ -130,19 +142,30 @@ export async function startLink(targetPort: number, shape: LinkShape = WAN): Pro
     }
   }
 
+  function stall() {
+    const lanes = [...connections].flatMap((connection) => connection.lanes);
+    for (const lane of lanes) lane.setStalled(true);
+    return () => {
+      for (const lane of lanes) lane.setStalled(false);
+    };
+  }
+
   return {
     port: (server.address() as AddressInfo).port,
     carried: () => ({ up: up.bytes, down: down.bytes }),
     cut,
-    stall() {
-      const lanes = [...connections].flatMap((connection) => connection.lanes);
-      for (const lane of lanes) lane.setStalled(true);
+    stall,
+    outage(kind) {
+      outage = kind;
+      if (kind === "reset") cut();
+      else stall();
       return () => {
-        for (const lane of lanes) lane.setStalled(false);
+        outage = undefined;
       };
     },
     async stop() {
       cut();
+      for (const socket of unheard) socket.destroy();
       await once(server.close(), "close");
     },
   };

@@ -153,13 +153,12 @@ export class X11Input {
         dispatch.sending();
       }
       restoreState();
-      await abortable(this.#x.sync(), dispatch.signal);
+      await abortable(this.#x.sync().then(dispatch.arrived), dispatch.signal);
     } catch (error) {
       devices.release(heldBefore);
       restoreState();
       throw error;
     }
-    dispatch.arrived();
   }
 
   #act(action: Exclude<Action, { type: "pause" }>, keys: Keys | undefined): void {

@@ -1,9 +1,10 @@
 # Runs one program to its end, in a shell that has the functions of supervisor.sh and has called rdp_begin.
 
-# Keeps the first bytes of a stream and drains the rest. It ends only with its input, so that nothing is lost.
+# Keeps a little over the first bytes of a stream and drains the rest. Unlike `head`, `cat` holds nothing back that
+# would be lost if it were killed.
 rdp_keep() { # BYTES NAME
-  trap '' TERM
-  { head -c "$1" >"$2"; exec cat >/dev/null; } <"$2.pipe"
+  trap '' TERM XFSZ
+  { (ulimit -f $(($1 / 512 + 1)) && exec cat >"$2"); exec cat >/dev/null; } <"$2.pipe"
 }
 
 rdp_execute() { # BYTES FOLDER MAKE-IT PROGRAM ARGUMENT...

@@ -32,7 +32,7 @@ export async function execute(
   try {
     const { path, isDefault } = files.record;
     const words = [
-      MAX_OUTPUT_BYTES + 1,
+      MAX_OUTPUT_BYTES,
       quote(path),
       isDefault ? "make" : "''",
       programWord(program),
