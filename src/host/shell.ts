@@ -15,6 +15,11 @@ export interface ShellStreams {
 const MAX_ANSWER_BYTES = 1024 * 1024;
 const NOISE_KEPT = 400;
 
+/** For a program that the login shell should have started, and that has not spoken. */
+export const START_UP_HINT =
+  "A start-up file of the account may be slow, wait for input or start another shell. " +
+  "Keep such lines to interactive logins, so that `ssh HOST true` returns.";
+
 /** Makes any text without a NUL one literal word of a shell script. */
 export function quote(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
@@ -45,12 +50,15 @@ export class Shell {
   readonly #stdin: Writable;
   readonly #marker = randomBytes(12).toString("hex");
   readonly #running = new Map<string, { answers: Answers; done(): void; fail(error: unknown): void }>();
+  readonly #hostName: string;
+  #hasSpoken = false;
   #lastId = 0;
   #unread = Buffer.alloc(0);
   #noise = "";
   #failure: unknown;
 
   constructor({ stdin, stdout, stderr }: ShellStreams, host: { name: string; closed: AbortSignal }) {
+    this.#hostName = host.name;
     this.#stdin = stdin.on("error", () => {});
     stdout.on("data", (chunk: Buffer) => this.#read(chunk));
     stderr.on("data", (chunk: Buffer) => {
@@ -63,7 +71,9 @@ export class Shell {
         resolve();
       });
     });
-    stdin.write(`say() { printf '${this.#marker} %s %s %s\\000' "$rdp_script" "$1" "$2"; }\n`);
+    stdin.write(
+      `say() { printf '${this.#marker} %s %s %s\\000' "$rdp_script" "$1" "$2"; }; rdp_script=0; say . .\n`,
+    );
   }
 
   get isOpen(): boolean {
@@ -72,7 +82,14 @@ export class Shell {
 
   /** Runs a script, which may `return` early, after the ones before it. */
   run(script: string, signal: AbortSignal): Promise<Answers> {
-    return abortable(this.#send(script, "\n"), signal);
+    return abortable(this.#send(script, "\n"), signal).catch((error) => {
+      if (this.#hasSpoken || error?.code !== "timeout") throw error;
+      throw new RdpError(
+        "timeout",
+        `${error.message} The shell on ${this.#hostName} has not answered.`,
+        START_UP_HINT,
+      );
+    });
   }
 
   /** Runs a script in a subshell, beside later ones. */
@@ -105,6 +122,7 @@ export class Shell {
       );
       bytes = bytes.subarray(end + 1);
       const [, id = "", key = "", value] = record ?? [];
+      this.#hasSpoken ||= record !== null;
       const script = this.#running.get(id);
       if (key === ".") script?.done();
       else if (script) script.answers[key] = value;

@@ -44,6 +44,25 @@ test.for([
   },
 );
 
+async function startingWith(line: string) {
+  const sshd = await owned(startSshd({ account: { shell: locate("bash") } }));
+  await writeFile(join(sshd.home, ".bashrc"), `${line}\n`);
+  return sshd;
+}
+
+test("a .bashrc that asks something and then becomes zsh runs an app and takes files", async ({
+  connect,
+}) => {
+  const sshd = await startingWith("read -p 'Go on? ' answer; exec zsh");
+  await expectFilesToWork(await connect(...sshd.flags(), ...plainApp()));
+});
+
+test("a time-out behind a start-up file says so", async ({ cli }) => {
+  const sshd = await startingWith("cat >/dev/null");
+  const { error } = await cli.run(["connect", ...sshd.flags(), ...plainApp(), "--timeout-ms", "3000"]);
+  expect(error).toMatchObject({ code: "timeout", hint: expect.stringContaining("start-up file") });
+});
+
 test.for(["remote", "local"])(
   "a read-only home runs an app, with a %s display",
   async (place, { connect }) => {

@@ -46,8 +46,8 @@ test.for([
   expect(await logIn(cli, flags)).toMatchObject(success);
 
   await output("ssh-keygen", ["-p", "-f", key, "-m", format, "-a", "1", "-N", PASSPHRASE]);
-  // As a Windows editor would save it.
-  await writeFile(key, `\ufeff${(await readFile(key, "utf8")).replaceAll("\n", "\r\n")}`);
+  // As it is after being pasted into a Windows editor.
+  await writeFile(key, `\ufeff${(await readFile(key, "utf8")).replaceAll("\n", " \r\n  ")}`);
   expect(await logIn(cli, [...flags, "--password-stdin"], { input: PASSPHRASE })).toMatchObject(success);
 });
 

@@ -51,7 +51,11 @@ export async function readKeyFile(path: string): Promise<KeyFile> {
 
 async function read(path: string): Promise<string> {
   try {
-    return (await readSmallFile(path, MAX_KEY_BYTES)).replaceAll("\r", "").trim();
+    return (await readSmallFile(path, MAX_KEY_BYTES))
+      .split("\n")
+      .map((line) => line.trim())
+      .join("\n")
+      .trim();
   } catch (error) {
     if (isAbsent(error)) throw keyFailure(path, "key_missing", "does not exist", "Check its path.");
     throw keyFailure(path, "key_unreadable", `cannot be read: ${messageOf(error)}`, "Check its permissions.");

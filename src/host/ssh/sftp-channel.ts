@@ -1,11 +1,15 @@
 import type { SFTPWrapper } from "ssh2";
-import { abortable, onAbort } from "../../async/abort.ts";
+import { abortable, bounded, onAbort } from "../../async/abort.ts";
 import { messageOf, RdpError } from "../../protocol/errors.ts";
+import { START_UP_HINT } from "../shell.ts";
 import { tuneForBulk } from "./bulk-traffic.ts";
 import type { Connection } from "./connection.ts";
 import "./sftp-noise.ts";
 
 type Done<T> = (error?: Error | null, result?: T) => void;
+
+/** Longer than a dead link takes to be noticed, and shorter than a command's default time-out. */
+const START_SECONDS = 20;
 
 /** The server's refusal of one request. */
 export interface Refusal extends Error {
@@ -40,7 +44,15 @@ export class SftpChannel {
         "Put `Subsystem sftp internal-sftp` in the host's sshd_config.",
       );
     });
-    return new SftpChannel(connection, await abortable(opening, signal, (late) => late.end()), machine);
+    const sftp = await bounded(START_SECONDS * 1000, signal, (inTime) =>
+      abortable(opening, inTime, (late) => late.end()),
+    );
+    if (sftp) return new SftpChannel(connection, sftp, machine);
+    throw new RdpError(
+      "unsupported",
+      `The SFTP server on ${machine} did not answer within ${START_SECONDS} s.`,
+      START_UP_HINT,
+    );
   }
 
   private constructor(connection: Connection, sftp: SFTPWrapper, machine: string) {

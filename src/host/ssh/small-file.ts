@@ -9,7 +9,7 @@ export async function readSmallFile(path: string, maxBytes: number): Promise<str
     const stats = await file.stat();
     if (stats.isDirectory()) throw new Error("it is a folder");
     if (stats.size > maxBytes) throw new Error(`it is over ${maxBytes} bytes`);
-    return stats.isFile() ? new TextDecoder().decode(await file.readFile()) : "";
+    return stats.isFile() ? new TextDecoder().decode(await file.readFile()).replaceAll(/\r\n?/g, "\n") : "";
   } finally {
     await file.close();
   }

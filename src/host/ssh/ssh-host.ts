@@ -21,6 +21,11 @@ const SLOW_LINK_MS = 5;
 const FURTHER_LOGIN_MS = 10_000;
 /** The only command line that is ever sent. Every login shell reads it alike. */
 const START_SHELL = "exec /bin/sh";
+/**
+ * Start-up files come before that command. The empty lines answer those that ask something, and the last line
+ * is for a bash or zsh that they have put in the login shell's place.
+ */
+const FIRST_INPUT = `${"\n".repeat(8)}[ "$0" != /bin/sh ] && [ "\${BASH_VERSION-}\${ZSH_VERSION-}" ] && ${START_SHELL}\n`;
 
 export class SshHost implements Host {
   readonly name: string;
@@ -54,7 +59,7 @@ export class SshHost implements Host {
     const channel =
       (await this.#exec(connection, x11, signal)) ??
       (await this.#sparing.run(() => this.#execOnSpare(x11, signal), signal));
-    if (channel) return new Shell(channel, this);
+    if (channel) return shellOn(channel, this);
     throw new RdpError(
       "unsupported",
       `${this.name} has no room for another shell (MaxSessions), and a further login made none.`,
@@ -92,7 +97,7 @@ export class SshHost implements Host {
         connection.client.exec(START_SHELL, (_error, opened) => resolve(opened)),
       );
       return shell
-        ? new Shell(shell, { name: this.name, closed: channel.closed })
+        ? shellOn(shell, { name: this.name, closed: channel.closed })
         : this.openShell(channel.closed);
     });
     onAbort(channel.closed, () => {
@@ -187,6 +192,11 @@ export class SshHost implements Host {
     this.closed.throwIfAborted();
     return channel;
   }
+}
+
+function shellOn(channel: ClientChannel, host: Pick<Host, "name" | "closed">): Shell {
+  channel.write(FIRST_INPUT);
+  return new Shell(channel, host);
 }
 
 function forwardX11(client: Client, forwarding: X11Forwarding): void {

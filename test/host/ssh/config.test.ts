@@ -105,6 +105,11 @@ test("tokens are filled into keys' paths and commands", async () => {
   await expect(plan({ host: "web", user: "$(id)" })).rejects.toThrow("not safe");
 });
 
+test.for(["\r\n", "\r"])("a byte order mark and %j as line ends change nothing", async (end) => {
+  write(`\ufeff# Mine${end}Host web${end}User ann${end}ProxyCommand relay${end}`);
+  expect(await plan({ host: "web" })).toMatchObject([{ name: "ann@web:22", proxyCommand: "relay" }]);
+});
+
 test("the first jump host is reached as its own settings say, and --ssh-jump wins", async () => {
   write(
     "Host web\nProxyJump b,c\nHost b\nProxyJump a\nHost c\nProxyJump unused\nPort 2200\nHost *\nUser ann",
