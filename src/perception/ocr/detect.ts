@@ -1,6 +1,6 @@
 import { area, type Box, union } from "../../desktop/geometry.ts";
 import type { Models } from "./models.ts";
-import { middleRow, type Strip } from "./text.ts";
+import { type Job, middleRow, type Strip } from "./text.ts";
 
 /** The detector marks only the middle of a line. The text reaches about `reach` pixels further, all round. */
 export interface Core {
@@ -18,7 +18,7 @@ const MARGIN = 16;
 const EDGE = 16;
 
 /** Where the lines of text in a strip are. */
-export async function findCores(strip: Strip, { detect }: Models): Promise<Core[]> {
+export async function findCores(strip: Job, { detect }: Models): Promise<Core[]> {
   const cores: Core[] = [];
   for (const [left, right] of busyColumns(strip)) {
     const [width, height] = [right - left, strip.height].map((size) => Math.ceil(size / STEP) * STEP) as [
@@ -38,10 +38,10 @@ export async function findCores(strip: Strip, { detect }: Models): Promise<Core[
 }
 
 /** The stretches of columns in which the colour changes from one row to the next other than along a rule. */
-function busyColumns({ rgb, width, height }: Strip): [number, number][] {
+function busyColumns({ rgb, width, height, top, bottom }: Job): [number, number][] {
   const isBusy = new Uint8Array(width);
   const line = width * 3;
-  for (let y = 1; y < height; y++) {
+  for (let y = Math.max(1, top - MARGIN); y < Math.min(height, bottom + MARGIN); y++) {
     for (let at = y * line + 3, end = (y + 1) * line; at < end; at++) {
       const here = (rgb[at] as number) - (rgb[at - 3] as number);
       const above = (rgb[at - line] as number) - (rgb[at - line - 3] as number);

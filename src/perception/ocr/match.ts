@@ -1,5 +1,5 @@
 import { type Box, union } from "../../desktop/geometry.ts";
-import { inLines, type Phrase, textOf, type Word } from "./text.ts";
+import { inLines, type Phrase, squared, textOf, type Word } from "./text.ts";
 
 /**
  * How some words on the screen fit a name, best first:
@@ -40,7 +40,7 @@ const LOOKALIKES = ["Il1|", "Oo0", "一—–-", ".,"];
 
 /** The model is unreliable about spaces, the width of punctuation and the case of letters such as "s". */
 function plain(text: string): string {
-  return text
+  return squared(text)
     .normalize("NFKD")
     .replace(/[\s\p{M}]/gu, "")
     .replace(/[‘’`]/g, "'")
@@ -49,6 +49,11 @@ function plain(text: string): string {
 
 function bare(text: string): string {
   return plain(text).replace(TRIMMINGS, "") || plain(text);
+}
+
+/** In a word of small letters, the model may give a digit for the letter that looks like it, as in "0pen". */
+function lettered(text: string): string {
+  return text.replace(/(?<!\d)[09](?=[a-z])/g, (digit) => (digit === "0" ? "o" : "g"));
 }
 
 function spells(read: string, name: string, twins: string[]): boolean {
@@ -85,14 +90,15 @@ function allowedEdits(name: string): number {
 export function matchName(phrases: Pick<Phrase, "words" | "text">[], given: string): TextMatch[] {
   const name = bare(given);
   const [blurredName, allowed] = [blurred(name), allowedEdits(name)];
+  const mended = (text: string): string => (/\d/.test(name) ? text : lettered(text));
   const matches: TextMatch[] = [];
   for (const { words, text: context } of phrases) {
-    if (edits(blurred(plain(context)), blurredName, true) > allowed) continue;
+    if (edits(blurred(plain(mended(context))), blurredName, true) > allowed) continue;
     const runs: (TextMatch & { from: number; to: number })[] = [];
     for (let from = 0; from < words.length; from++) {
       for (let to = from + 1; to <= words.length; to++) {
         const run = words.slice(from, to);
-        const read = bare(textOf(run));
+        const read = bare(mended(textOf(run)));
         if (read.length > name.length + allowed) break;
         const wrong = edits(blurred(read), blurredName);
         if (wrong > allowed) continue;

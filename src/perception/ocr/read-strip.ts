@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { area, type Box, intersection, wholeOf } from "../../desktop/geometry.ts";
 import { findCores } from "./detect.ts";
+import { takeFixedText } from "./fixed-text.ts";
 import { type Ink, inkOf } from "./ink.ts";
 import type { Models } from "./models.ts";
 import { recognise } from "./recognise.ts";
@@ -13,19 +14,25 @@ const REMEMBERED = 5000;
 const remembered = new Map<string, Phrase[]>();
 
 export async function readStrip(job: Job, models: Models, signal: AbortSignal): Promise<Piece[]> {
-  const inks = (await findCores(job, models)).flatMap((core) => inkOf(job, core));
   const taken = [...job.known];
-  const pieces: Piece[] = [];
-  for (const ink of inks.sort((a, b) => b.box.width - a.box.width)) {
-    const { box } = ink;
+  const take = (box: Box): boolean => {
     const repeats = (other: Box): boolean => {
       const shared = intersection(box, other);
       return shared !== undefined && area(shared) > area(box) / 2;
     };
-    if (middleRow(box) < job.top || middleRow(box) >= job.bottom || taken.some(repeats)) continue;
-    signal.throwIfAborted();
+    if (middleRow(box) < job.top || middleRow(box) >= job.bottom || taken.some(repeats)) return false;
     taken.push(box);
-    pieces.push(moved({ box: wholeOf(box), phrases: await readInk(ink, models) }, box.x, box.y));
+    return true;
+  };
+
+  const pieces: Piece[] = takeFixedText(job)
+    .filter(({ box }) => take(box))
+    .map((phrase) => ({ box: phrase.box, phrases: [phrase] }));
+  const inks = (await findCores(job, models)).flatMap((core) => inkOf(job, core));
+  for (const ink of inks.sort((a, b) => b.box.width - a.box.width)) {
+    const { box } = ink;
+    signal.throwIfAborted();
+    if (take(box)) pieces.push(moved({ box: wholeOf(box), phrases: await readInk(ink, models) }, box.x, box.y));
   }
   return pieces;
 }

@@ -46,6 +46,11 @@ export function textOf(words: Word[]): string {
   return words.map(({ text, isSpaced }, index) => (isSpaced && index > 0 ? ` ${text}` : text)).join("");
 }
 
+/** The model takes one kind of square bracket for another. */
+export function squared(text: string): string {
+  return text.replace(/[【［]/g, "[").replace(/[】］]/g, "]");
+}
+
 export function middleRow({ y, height }: Box): number {
   return y + height / 2;
 }

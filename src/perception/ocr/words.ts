@@ -1,7 +1,7 @@
 import { type Box, union } from "../../desktop/geometry.ts";
 import { INKED, type Ink, inkedSpans } from "./ink.ts";
 import type { Sign } from "./recognise.ts";
-import { median, type Phrase, textOf, type Word } from "./text.ts";
+import { median, type Phrase, squared, textOf, type Word } from "./text.ts";
 
 // The model knows what is written, but only roughly where, and it often leaves out spaces. The ink knows the rest.
 
@@ -31,8 +31,8 @@ const CLEAR_GAP = 0.3;
 export function phrasesOf(ink: Ink, signs: Sign[]): Phrase[] {
   // The model likes Chinese commas and brackets even in English.
   const isChinese = signs.some(({ text }) => HAN.test(text));
-  const narrowed = (sign: Sign): Sign => ({ ...sign, text: sign.text.replace("。", ".").normalize("NFKC") });
-  const placed = place(ink, isChinese ? signs : signs.map(narrowed));
+  const narrowed = (text: string): string => (isChinese ? text : text.replace("。", ".").normalize("NFKC"));
+  const placed = place(ink, signs.map((sign) => ({ ...sign, text: narrowed(squared(sign.text)) })));
   if (ink.isBitmap) mendByShape(ink, placed);
   const pitch = pitchOf(placed, ink.box.height);
   const usualGap = median(placed.slice(1).map(({ gap }) => gap)) ?? 0;
