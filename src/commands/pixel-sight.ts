@@ -75,8 +75,8 @@ async function named(sight: Sight, { reading, scene }: Look, selector: Selector)
 }
 
 /** Pixels have no roles, but what is written on a button is its name. What stands beside a field is not the field. */
-function mayBeDrawn({ name, text, role, row, column, source }: Selector, told: Match[]): boolean {
-  if (source === "accessibility" || (row ?? column) !== undefined) return false;
+function mayBeDrawn({ name, text, role, row, column, source, preferred }: Selector, told: Match[]): boolean {
+  if (source === "accessibility" || preferred || (row ?? column) !== undefined) return false;
   if ((name ?? text) === undefined) return role === undefined ? source === "ocr" : role === "text";
   return role === undefined || role === "text" || (CAPTIONED.has(role) && !told.some(isExact));
 }

@@ -38,6 +38,20 @@ test("an install without the engine names the command that adds it, and then fin
   const tested = Object.entries(manifest.devDependencies).map(([name, version]) => `${name}@${version}`);
   expect(tested).toEqual(expect.arrayContaining(PACKAGES));
 
+  const run = (on: Session, ...words: string[]) => cli.run(on.args(...words), { path });
+  expect(await run(session, "find", "--name", "Ready")).toMatchObject(failure("unsupported", "OCR engine"));
+  expect((await run(session, "screenshot", "--annotate")).data?.note).toContain("npm install");
+
+  // An app with a tree needs none.
+  const question = application(locate("zenity"), "--question", "--text", "Ship 10 boxes?");
+  const asked = await owned(Session.connect(cli, ["--local", ...question], { path }));
+  const waitFor = (...flags: string[]) => run(asked, "wait", "--condition", ...flags);
+  const byTree = { data: { found: { source: "accessibility" } } };
+  expect(await waitFor("element", "--name", "Yes", "--role", "button")).toMatchObject(byTree);
+  expect(await waitFor("text", "--text", "10 BOXES")).toMatchObject(byTree);
+  expect(await waitFor("text", "--text", "0 boxes", "--absent")).toMatchObject({ ok: true });
+  expect(await run(asked, "find", "--text", "crates")).toMatchObject({ data: { matches: [] } });
+
   await link(folder, engine);
   expect(await wait()).toMatchObject({ data: { found: { text: "Ready to go", source: "ocr" } } });
 });

@@ -22,6 +22,11 @@ async function expectWithheld(session: Session): Promise<void> {
     "screenshot",
     "clipboard get",
     "wait --condition stable",
+    "find --text anything",
+    "find --name anything --source ocr",
+    "screenshot --annotate",
+    "wait --condition text --text anything --absent",
+    "wait --condition element --name anything --absent",
     "windows list",
     "wait --condition window",
   ];

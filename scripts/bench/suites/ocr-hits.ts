@@ -10,18 +10,18 @@ import type { Stage } from "../stage.ts";
 
 // No test has these names, and the reader was not tuned on them.
 const ENGLISH =
-  `Accounts payable|Reconcile|Post journal|Void cheque|Ledger|Trial balance|Fiscal year|Add supplier|
-Ship now|Ship later|Backorder|Warehouse 3|Warehouse 8|Bin A-14|Bin A-41|Stock count|Weigh|Label printer|Customs|
-Admit patient|Discharge|Lab results|Allergies|Dosage|Ward 6|Ward 16|Schedule|On call|Mute|Unmute|Gain|Loop|Render|
-Layer 2|Layer 20|Merge down|Flip|Crop to fit|Opacity|Run query|Commit|Roll back|Log off|Go|Up|v2.4.1|99.5%|notes.md`
+  `Book a room|Check in|Check out|Guest list|Minibar|Wake-up call|Housekeeping|Late arrival|Refund|Voucher|
+Gate 4|Gate 9|Seat 12C|Seat 21C|Baggage|Rebook|Rebook all|Upgrade|Boarding pass|Itinerary|Calibrate|Purge valve|
+Pump 2|Pump 22|Set limit|Alarm log|Silence|Trend|Jog|Home axis|Enrol|Grade book|Absences|Term 1|Term 3|Quiz|Publish|
+Unpublish|Archive|Compare|Join|Leave|On|Off|rev 5.0.8|42.7%|config.yml|Next >`
     .split("|")
     .map((name) => name.trim());
 const CHINESE =
-  "采购入库|采购退货|库存盘点|客户管理|应收账款|应付账款|新建|刷新|重置|暂停|继续|修改资料".split("|");
+  "预订房间|取消预订|办理入住|办理退房|发票抬头|联系客服|添加|移除|启用|停用|历史记录|修改密码".split("|");
 const NAMES = [...ENGLISH, ...CHINESE];
 /** Each is close to a name that is shown, and must click nothing. */
 const ABSENT =
-  "Ship|Warehouse 5|Ward 1|Layer 200|Bin A-11|Merge|Log on|Loot|v2.4.7|95.5%|采购|应收票据".split("|");
+  "Check|Gate 7|Seat 12G|Pump 222|Term 8|Purge|Alarm low|Jot|rev 5.0.3|47.2%|办理|修改代码".split("|");
 
 const LOOKS: Look[] = [
   { font: "Liberation Sans", size: 12, isDark: false, seed: 811 },
@@ -88,7 +88,9 @@ async function clickAll(stage: Stage, { name: subject, flags, names, clicked }: 
     if (isWrong) tally.wrong++;
     if (isMissed) tally.missed++;
     if (isWrong || isMissed)
-      console.error(`${subject}, ${name}: ${refusal?.slice(0, 330) ?? `clicked ${hit}`}`);
+      console.error(
+        `${subject}, ${name}: ${refusal?.replace(/.*"error":|"hint":".*?",/g, "").slice(0, 250) ?? `clicked ${hit}`}`,
+      );
   }
   await session.stop();
   return { name: `names missed by OCR, ${subject}`, of: names.length, ...tally };

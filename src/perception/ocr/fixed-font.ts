@@ -22,12 +22,17 @@ AAIIIIIIIIIAA AwIIIIGIIIIwA AASqkAAAAAAAA`;
 
 /** xterm makes a letter bold by drawing it again, one pixel to the right. */
 function bold(shape: string): string {
-  return shape.replace(/./g, (digit) => DIGITS[DIGITS.indexOf(digit) | (DIGITS.indexOf(digit) >> 1)] as string);
+  return shape.replace(
+    /./g,
+    (digit) => DIGITS[DIGITS.indexOf(digit) | (DIGITS.indexOf(digit) >> 1)] as string,
+  );
 }
 
 /** Each sign by its shape. */
 export const SIGNS = new Map(
   SHAPES.trim()
     .split(/\s/)
-    .flatMap((shape, at) => [shape, bold(shape)].map((drawn) => [drawn, String.fromCharCode(33 + at)] as const)),
+    .flatMap((shape, at) =>
+      [shape, bold(shape)].map((drawn) => [drawn, String.fromCharCode(33 + at)] as const),
+    ),
 );

@@ -55,7 +55,8 @@ function gridsAt(colours: Colours, y: number): number[] {
   for (let x = 0, at = y * width; x + CELL.width <= width; x++, at++) {
     const [paper, base] = [pixels[at], at + BASE_ROW * width];
     if (pixels[base + 1] === paper && pixels[base + 2] === paper && pixels[base + 4] === paper) continue;
-    if (pixels[at + 2] !== paper || pixels[at + 4] !== paper || (counts[x % CELL.width] as number) > 1) continue;
+    if (pixels[at + 2] !== paper || pixels[at + 4] !== paper || (counts[x % CELL.width] as number) > 1)
+      continue;
     if (/[a-z\d]/i.test(cellAt(colours, x, y).sign ?? "")) (counts[x % CELL.width] as number)++;
   }
   return [...counts.keys()].filter((start) => (counts[start] as number) > 1);

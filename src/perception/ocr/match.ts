@@ -141,8 +141,8 @@ function byFit(a: TextMatch, b: TextMatch): number {
 }
 
 function standsApart(words: Word[], from: number, to: number): boolean {
-  const [before, after] = [textOf(words.slice(0, from)), textOf(words.slice(to))];
-  const run = textOf(words.slice(from, to));
+  const part = (start: number, end?: number): string => squared(textOf(words.slice(start, end)));
+  const [before, run, after] = [part(0, from), part(from, to), part(to)];
   const isIcon =
     from === 1 && /^\D$/u.test(before) && words[1]?.isSpaced && (words[0] as Word).confidence < ICON;
   const isNothing = (text: string): boolean => text.replace(TRIMMINGS, "") === "";

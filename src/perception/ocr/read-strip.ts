@@ -32,7 +32,8 @@ export async function readStrip(job: Job, models: Models, signal: AbortSignal): 
   for (const ink of inks.sort((a, b) => b.box.width - a.box.width)) {
     const { box } = ink;
     signal.throwIfAborted();
-    if (take(box)) pieces.push(moved({ box: wholeOf(box), phrases: await readInk(ink, models) }, box.x, box.y));
+    if (take(box))
+      pieces.push(moved({ box: wholeOf(box), phrases: await readInk(ink, models) }, box.x, box.y));
   }
   return pieces;
 }

@@ -32,7 +32,10 @@ export function phrasesOf(ink: Ink, signs: Sign[]): Phrase[] {
   // The model likes Chinese commas and brackets even in English.
   const isChinese = signs.some(({ text }) => HAN.test(text));
   const narrowed = (text: string): string => (isChinese ? text : text.replace("。", ".").normalize("NFKC"));
-  const placed = place(ink, signs.map((sign) => ({ ...sign, text: narrowed(squared(sign.text)) })));
+  const placed = place(
+    ink,
+    signs.map((sign) => ({ ...sign, text: narrowed(squared(sign.text)) })),
+  );
   if (ink.isBitmap) mendByShape(ink, placed);
   const pitch = pitchOf(placed, ink.box.height);
   const usualGap = median(placed.slice(1).map(({ gap }) => gap)) ?? 0;
