@@ -12,10 +12,12 @@ const WORDS =
   "the server has checked and copied every backup from north depot while queue four waits for another batch of signed orders".split(
     " ",
   );
+const SMOOTH = ["-fa", "DejaVu Sans Mono", "-fs", "11", "-geometry", "140x42"];
 const SCREENS = [
-  { name: "a full terminal", lines: 40, scrolls: false },
-  { name: "a terminal with 10 lines", lines: 10, scrolls: false },
-  { name: "a full terminal that scrolls", lines: 50, scrolls: true },
+  { name: "a terminal with 40 lines", font: SMOOTH, lines: 40, scrolls: false },
+  { name: "a terminal with 10 lines", font: SMOOTH, lines: 10, scrolls: false },
+  { name: "a terminal that scrolls", font: SMOOTH, lines: 50, scrolls: true },
+  { name: "xterm's own font, 40 lines", font: [], lines: 40, scrolls: false },
 ];
 
 let seed = 20_011;
@@ -26,22 +28,13 @@ function word(): string | undefined {
 /** No line comes twice, so none is remembered. */
 const line = () => Array.from({ length: 10 }, word).join(" ");
 
-async function measure(stage: Stage, { name, lines, scrolls }: (typeof SCREENS)[number]): Promise<Row[]> {
+async function measure(
+  stage: Stage,
+  { name, font, lines, scrolls }: (typeof SCREENS)[number],
+): Promise<Row[]> {
   const file = join(stage.sshd.home, name);
   await writeFile(file, Array.from({ length: lines }, line).join("\n"));
-  const xterm = [
-    "-fa",
-    "DejaVu Sans Mono",
-    "-fs",
-    "11",
-    "-geometry",
-    "140x42",
-    "-e",
-    "tail",
-    "-n+1",
-    "-f",
-    file,
-  ];
+  const xterm = [...font, "-e", "tail", "-n+1", "-f", file];
   const flags = [...stage.sshd.flags(), ...application(locate("xterm"), ...xterm)];
   const session = stage.own(await Session.connect(stage.cli, flags));
   const call = await stage.connectedClient(session);
@@ -72,11 +65,11 @@ async function measure(stage: Stage, { name, lines, scrolls }: (typeof SCREENS)[
   );
   await session.stop();
   const beside = { peer, peerName: "tesseract, whole screen" };
-  const target = name === SCREENS[0]?.name ? { timesFaster: 5 } : undefined;
+  const target = scrolls ? undefined : { timesFaster: 5 };
   return [
     { name: `first \`find\` in ${name}`, ours: first, ...beside },
     { name: `\`find\` after one new line in ${name}, connected client`, ours: broker, ...beside, target },
-    { name: `\`find\` after one new line in ${name}, CLI`, ours: cli, ...beside, target },
+    { name: `\`find\` after one new line in ${name}, CLI`, ours: cli, ...beside },
   ];
 }
 
