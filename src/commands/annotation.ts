@@ -10,6 +10,9 @@ import { type Look, withBlindAreas } from "./pixel-sight.ts";
 import { lookAt, perceptionOf, type Sight } from "./sight.ts";
 import { showTree } from "./tree-reply.ts";
 
+/** With less of a control in view than this, its tag would seem to belong to what covers it. */
+const SLIVER = 8;
+
 interface Annotated {
   observation: Observation;
   overlay: Buffer;
@@ -51,7 +54,8 @@ export async function annotated(sight: Sight, choose: (scene: Scene) => View): P
 }
 
 function isWorthAMark(element: Element): boolean {
-  const { role, source } = element;
+  const { role, source, box } = element;
   if (!isInView(element) || windowOf(element).states.includes("blocked")) return false;
-  return source === "ocr" ? role === "text" : role === "row" || !PASSIVE.has(role);
+  if (source === "ocr") return role === "text";
+  return (role === "row" || !PASSIVE.has(role)) && Math.min(box.width, box.height) >= SLIVER;
 }
