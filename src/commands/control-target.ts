@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { ancestorsOf, describe, type Element } from "../perception/element.ts";
+import type { Wanted } from "../perception/accessibility/crowds.ts";
+import { ancestorsOf, describe, type Element, type Reading } from "../perception/element.ts";
 import { twinIn } from "../perception/operate/hand.ts";
-import type { Selector } from "../perception/selector.ts";
+import { caveatsOf } from "../perception/selector.ts";
 import { stale } from "../session/staleness.ts";
 import { forbid, missing } from "./flag-rules.ts";
-import type { GatedHand } from "./hand.ts";
 import { checkDrawn } from "./pixel-sight.ts";
 import { ref, selectorFlags, selectorIn } from "./selector-flags.ts";
-import { perceptionOf, resolve, wishFor } from "./sight.ts";
+import { perceptionOf, readTree, resolve, type Sight, wishFor } from "./sight.ts";
 
 export const controlFlags = z.object({
   ref: ref.optional().describe("A ref from that observation"),
@@ -20,38 +20,46 @@ export function namesControl(flags: ControlFlags): boolean {
   return flags.ref !== undefined || selectorIn(flags) !== undefined;
 }
 
-/** The control that some flags name, as it is now. Of several with one name, those with these roles win. */
-export async function controlOf(
-  hand: GatedHand,
-  token: string | undefined,
-  flags: ControlFlags,
-  roles?: string[],
-): Promise<Element> {
-  if (flags.ref !== undefined) {
-    forbid(flags, selectorFlags.shape, "--ref");
-    return findAgain(hand, perceptionOf(hand.sight.session).recall(flags.ref, token));
-  }
-  const selector: Selector = selectorIn(flags) ?? missing("--ref or --name");
-  if ((selector.name ?? selector.role ?? selector.row ?? selector.column ?? selector.image) === undefined)
-    missing("--name, --role, --row or --column");
-  const [{ element, reading }] = await Promise.all([
-    resolve(hand.sight, { ...selector, preferred: roles }),
-    hand.follow(),
-  ]);
-  hand.adopt(reading, wishFor(selector));
-  return element;
+export interface Named {
+  element: Element;
+  reading: Reading;
+  /** What a later reading needs in order to have it too. */
+  wanted: Wanted;
 }
 
-async function findAgain(hand: GatedHand, seen: Element): Promise<Element> {
-  if (seen.source !== "accessibility") return checkDrawn(hand.sight, seen).then(() => seen);
+/** The control that some flags name, as it is now. Of several with one name, those with these roles win. */
+export async function controlIn(
+  sight: Sight,
+  token: string | undefined,
+  flags: ControlFlags,
+  preferred?: string[],
+): Promise<Named> {
+  if (flags.ref !== undefined) {
+    forbid(flags, selectorFlags.shape, "--ref");
+    return findAgain(sight, perceptionOf(sight.session).recall(flags.ref, token), token !== undefined);
+  }
+  const selector = selectorIn(flags) ?? missing("--ref or --name");
+  if ((selector.name ?? selector.role ?? selector.row ?? selector.column ?? selector.image) === undefined)
+    missing("--name, --role, --row or --column");
+  // Pixels do not show a value or a state.
+  const source = selector.source ?? (preferred && "accessibility");
+  return { ...(await resolve(sight, { ...selector, preferred, source })), wanted: wishFor(selector) };
+}
+
+async function findAgain(sight: Sight, seen: Element, isStrict: boolean): Promise<Named> {
   const { row, column } = [seen, ...ancestorsOf(seen)].find((each) => each.row !== undefined) ?? {};
-  const now = twinIn(await hand.read({ row, column }), seen);
+  const wanted = { row, column };
+  if (seen.source !== "accessibility") {
+    if (isStrict && seen.role !== "window") await checkDrawn(sight, seen);
+    return { element: seen, reading: { elements: [], gaps: [], isPartial: false }, wanted };
+  }
+  const reading = await readTree(sight, { ...wanted, scope: "all" });
+  const now = twinIn(reading, seen);
   // Lists reuse their widgets for other rows.
   const meaning = (element: Element): string =>
     [element, ...ancestorsOf(element).filter(({ role }) => role === "row")].map(describe).join();
-  if (now && meaning(now) === meaning(seen)) return now;
-  throw stale(
-    "screen_changed",
-    `The ${describe(seen)} has ${now ? "changed" : "gone"} since that observation.`,
-  );
+  // Reading is for finding out what has changed, and needs no observation.
+  if (now && (meaning(now) === meaning(seen) || !isStrict)) return { element: now, reading, wanted };
+  const fate = `The ${describe(seen)} has ${now ? "changed" : "gone"} since that observation.`;
+  throw stale("screen_changed", [fate, ...caveatsOf({ ...reading, isPartial: false })].join(" "));
 }

@@ -4,7 +4,7 @@ import { followMenu } from "../perception/operate/menu.ts";
 import { CHOOSERS, selectOption } from "../perception/operate/select.ts";
 import { setValue as enterValue, SETTABLE } from "../perception/operate/set-value.ts";
 import { RdpError } from "../protocol/errors.ts";
-import { controlFlags, controlOf } from "./control-target.ts";
+import { controlFlags } from "./control-target.ts";
 import { defineCommand } from "./define.ts";
 import { dispatched, text } from "./fields.ts";
 import { GatedHand } from "./hand.ts";
@@ -35,7 +35,7 @@ export const setValue = defineCommand({
     if (/[^\P{Cc}\t\n]/u.test(value))
       throw new RdpError("usage", "The value has a control character.", "Send keys with `key`.");
     const hand = new GatedHand(context);
-    const field = await controlOf(hand, context.token, args, SETTABLE);
+    const field = await hand.find(args, SETTABLE);
     return { ...(await enterValue(hand, field, value)), dispatched: true };
   },
 });
@@ -51,11 +51,7 @@ export const select = defineCommand({
   narrate: () => "Choose an option",
   async run(context, args) {
     const hand = new GatedHand(context);
-    const chosen = await selectOption(
-      hand,
-      await controlOf(hand, context.token, args, CHOOSERS),
-      args.option,
-    );
+    const chosen = await selectOption(hand, await hand.find(args, CHOOSERS), args.option);
     return { ...chosen, dispatched: hand.hasSent };
   },
 });
@@ -71,7 +67,7 @@ export const check = defineCommand({
   narrate: ({ state }) => `Turn a control ${state}`,
   async run(context, args) {
     const hand = new GatedHand(context);
-    const box = await controlOf(hand, context.token, args, CHECKABLE);
+    const box = await hand.find(args, CHECKABLE);
     return { verified: await setChecked(hand, box, args.state === "on"), dispatched: hand.hasSent };
   },
 });

@@ -5,10 +5,11 @@ import { keysymsOfText } from "../desktop/keysyms.ts";
 import type { Request } from "../perception/accessibility/bus.ts";
 import type { Wanted } from "../perception/accessibility/crowds.ts";
 import type { Inquiry } from "../perception/accessibility/inquiry.ts";
-import type { Reading } from "../perception/element.ts";
+import type { Element, Reading } from "../perception/element.ts";
 import { type Hand, RESULT_MS } from "../perception/operate/hand.ts";
 import { sceneOf } from "../screen/scene.ts";
 import { settle } from "../screen/settle.ts";
+import { type ControlFlags, controlIn } from "./control-target.ts";
 import type { InputContext } from "./define.ts";
 import { perceptionOf, readTree, type Sight } from "./sight.ts";
 
@@ -38,23 +39,21 @@ export class GatedHand implements Hand {
     };
   }
 
-  /** Goes on from a reading that was made for it. */
-  adopt(reading: Reading, wanted: Wanted): void {
-    this.latest = reading;
-    this.#wanted = wanted;
+  /** The control that some flags name. Of several with one name, those with these roles win. */
+  async find(flags: ControlFlags, preferred?: string[]): Promise<Element> {
+    const { token, follow } = this.#context;
+    const [named] = await Promise.all([controlIn(this.sight, token, flags, preferred), follow()]);
+    this.latest = named.reading;
+    this.#wanted = named.wanted;
+    return named.element;
   }
 
-  /** For a reading that it does not make itself. */
-  follow(): Promise<void> {
-    return this.#context.follow();
-  }
-
-  async read(wanted = this.#wanted): Promise<Reading> {
-    const { desktop } = this.#context;
+  async read(): Promise<Reading> {
+    const { desktop, follow } = this.#context;
     const { signal } = this.sight;
     if (this.hasSent) await bounded(RESULT_MS, signal, (inTime) => desktop.acknowledge(inTime));
-    const [reading] = await Promise.all([readTree(this.sight, { ...wanted, scope: "all" }), this.follow()]);
-    this.adopt(reading, wanted);
+    const [reading] = await Promise.all([readTree(this.sight, { ...this.#wanted, scope: "all" }), follow()]);
+    this.latest = reading;
     return reading;
   }
 

@@ -7,7 +7,7 @@ import { type Purpose, reach } from "../perception/operate/reach.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { toScreen } from "../screen/view.ts";
 import { DEFAULT_HOLD_MS } from "../session/button-hold.ts";
-import { controlFlags, controlOf, namesControl } from "./control-target.ts";
+import { controlFlags, namesControl } from "./control-target.ts";
 import { defineCommand, type InputContext } from "./define.ts";
 import { dispatched } from "./fields.ts";
 import { forbid, missing } from "./flag-rules.ts";
@@ -16,7 +16,7 @@ import { ref } from "./selector-flags.ts";
 
 const MAX_WHEEL_STEPS = 1000;
 const MAX_HOLD_MS = 600_000;
-const HOVER: Purpose = { needsEnabled: false };
+const HOVER: Purpose = { presses: false };
 const BUTTONS = ["left", "middle", "right"] as const;
 
 const target = z.object({
@@ -36,13 +36,13 @@ const wheelSteps = z.int().min(-MAX_WHEEL_STEPS).max(MAX_WHEEL_STEPS).default(0)
 
 /** The point of the screen that a target stands for. A control is scrolled into view for it. */
 async function locate(context: InputContext, { x, y, ...flags }: Target, purpose?: Purpose): Promise<Point> {
-  const { view, token, aim } = context;
+  const { view, aim } = context;
   if (!view) throw new Error("Only a release is let through without a view.");
   let point: Point;
   if (x === undefined && y === undefined) {
     if (!namesControl(flags)) missing("--x and --y, --ref or --name");
     const hand = new GatedHand(context);
-    ({ point } = await reach(hand, await controlOf(hand, token, flags), purpose));
+    ({ point } = await reach(hand, await hand.find(flags), purpose));
   } else {
     if (x === undefined || y === undefined)
       throw new RdpError("usage", "--x and --y go together.", "Give both, or neither.");

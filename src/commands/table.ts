@@ -14,6 +14,7 @@ import { key, linuxText, type } from "./keyboard.ts";
 import { mousePosition } from "./mouse-position.ts";
 import { click, drag, mouseDown, mouseUp, move, scroll } from "./pointer.ts";
 import { profileList, profileRemove, profileSave } from "./profiles.ts";
+import { read } from "./read.ts";
 import { screenshot } from "./screenshot.ts";
 import { disconnect, reconnect, sessions, status } from "./sessions.ts";
 import { snapshot } from "./snapshot.ts";
@@ -38,6 +39,7 @@ export const COMMANDS: Command[] = [
   screenshot,
   snapshot,
   find,
+  read,
   wait,
   events,
   click,

@@ -211,8 +211,8 @@ export function caveatsOf({ gaps, isPartial }: Reading): string[] {
 
 export const GAP_WORDS = { no_tree: "has no accessibility tree", not_responding: "is not responding" };
 
-function asFlags({ preferred: _, ...flags }: Selector): Selector {
-  return flags;
+function asFlags({ preferred, source, ...flags }: Selector): Selector {
+  return source && !preferred ? { ...flags, source } : flags;
 }
 
 export function inWords(selector: Selector): string {

@@ -21,6 +21,9 @@ async function expectWithheld(session: Session): Promise<void> {
   const looks = [
     "screenshot",
     "clipboard get",
+    "snapshot",
+    "read",
+    "read --name anything",
     "wait --condition stable",
     "find --text anything",
     "find --name anything --source ocr",

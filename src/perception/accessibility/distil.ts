@@ -104,6 +104,8 @@ function publicRole(node: Node): string {
     (parent?.role === "menubar" || parent?.role === "menu")
   )
     return "menuitem";
+  // Toolkits call a frame around some widgets a window, and a file chooser a dialog.
+  if (role === "window" || (role === "dialog" && !node.isWeb && !has(node, "modal"))) return "group";
   if (role === "tree" && node.columns) return "table";
   if (role === "paragraph" && node.value !== undefined) return "textbox";
   if (role === "generic" && node.isWeb && has(node, "focusable") && name) return "group";
@@ -291,7 +293,11 @@ function asLabel(text: string): string {
   return tidy(text).replace(/\s*[:：]$/, "");
 }
 
-/** U+FFFC stands for a child in its parent's text. */
+/** U+FFFC stands for a child in its parent's text. Qt gives a tooltip with its markup. */
 function tidy(text: string): string {
-  return text.replaceAll(/[\s\uFFFC]+/g, " ").trim();
+  const plain = /^<(p|qt|html|b|nobr)[ >].*>$/s.test(text) ? text.replaceAll(/<[^<>]*>/g, " ") : text;
+  return plain
+    .replaceAll(/[\u200E\u200F]/g, "")
+    .replaceAll(/[\s\uFFFC]+/g, " ")
+    .trim();
 }

@@ -7,6 +7,8 @@ const MAX_LABEL_LENGTH = 80;
 /** Boxes that touch may overlap by a little. */
 const SLACK = 6;
 
+const isSentence = (text: string): boolean => /(\S+ ){4}.*[.!]$/.test(text);
+
 /** The text that a person would take for a field's label: just left of it, or else just above it. */
 export function labelBeside(field: Element, others: Element[]): Element | undefined {
   const boxOf = (element: Element): Box => element.node?.box ?? element.box;
@@ -18,7 +20,9 @@ export function labelBeside(field: Element, others: Element[]): Element | undefi
       const gap = other !== field && gapTo(boxOf(other));
       if (gap !== false && gap >= -SLACK && gap < least) [best, least] = [other, gap];
     }
-    return best?.role === "text" && best.name.length <= MAX_LABEL_LENGTH ? best : undefined;
+    return best?.role === "text" && best.name.length <= MAX_LABEL_LENGTH && !isSentence(best.name)
+      ? best
+      : undefined;
   };
   const isLevel = ({ y, height }: Box): boolean =>
     y + height / 2 > box.y && y + height / 2 < box.y + Math.min(box.height, 48);

@@ -1,5 +1,5 @@
 import { unescape as unescapePath } from "node:querystring";
-import { abortable, onAbort } from "../../async/abort.ts";
+import { abortable, onAbort, pause } from "../../async/abort.ts";
 import type { Desktop } from "../../desktop/desktop.ts";
 import { intersection, wholeOf } from "../../desktop/geometry.ts";
 import type { Host } from "../../host/host.ts";
@@ -19,6 +19,9 @@ const REGISTRY: Address = ["org.a11y.atspi.Registry", "/org/a11y/atspi/accessibl
 /** How many objects that are out of view a reading takes in. */
 const REACH = { view: 200, all: 3000 };
 
+const WAKING_MS = 2000;
+const WAKING_POLL_MS = 50;
+
 export interface Wish extends Wanted {
   scope: keyof typeof REACH;
 }
@@ -28,6 +31,9 @@ export class Tree {
   readonly #screen: Screen;
   readonly #host: (signal: AbortSignal) => Promise<Host>;
   readonly #scripts = new Map<Wish["scope"], Script>();
+  readonly #browsers = new Set<string>();
+  /** When a browser was last asked for its tree for the first time. It takes a moment to build it. */
+  #wokenAt = Number.NEGATIVE_INFINITY;
   #opening: Promise<Bus | undefined> | undefined;
 
   constructor(screen: Screen, host: (signal: AbortSignal) => Promise<Host>) {
@@ -36,7 +42,12 @@ export class Tree {
   }
 
   async read(wish: Wish, signal: AbortSignal): Promise<Reading> {
-    return abortable(this.#read(wish, signal), signal);
+    for (;;) {
+      const reading = await abortable(this.#read(wish, signal), signal);
+      const hasPage = reading.elements.some(({ node, role }) => node?.isWeb && role !== "document");
+      if (hasPage || performance.now() > this.#wokenAt + WAKING_MS) return reading;
+      await pause(WAKING_POLL_MS, signal);
+    }
   }
 
   /** For questions and requests about nodes that a reading has found. */
@@ -60,6 +71,10 @@ export class Tree {
       desktop.survey(signal),
       desktop.windows?.list(),
     ]);
+    for (const { toolkit, address } of asked?.claims.flat() ?? []) {
+      if (toolkit === "chromium" && !this.#browsers.has(address[0])) this.#wokenAt = performance.now();
+      this.#browsers.add(address[0]);
+    }
     const screen = wholeOf(mirror.latest);
     const panes = panesOf(windows, layout).filter(({ surface }) => intersection(surface.box, screen));
     const frames = pair(asked?.claims.flat() ?? [], panes, layout);

@@ -106,7 +106,7 @@ export class Walk {
       shown: isShowing && box && clip ? intersection(box, clip) : undefined,
       surface: popup?.id ?? place.surface,
       isInPopup: parent
-        ? parent.isInPopup || Boolean(popup) || role === "menu" || has({ flags }, "modal")
+        ? parent.isInPopup || Boolean(popup) || (!parent.isWeb && has({ flags }, "modal"))
         : frame.surface.isPopup,
       isAway: isNowhere,
       isWeb: parent?.isWeb || number === WEB_PAGE_ROLE,

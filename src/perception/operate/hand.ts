@@ -4,7 +4,6 @@ import { chord, clicks } from "../../desktop/gestures.ts";
 import { parseChords } from "../../desktop/keysyms.ts";
 import { RdpError } from "../../protocol/errors.ts";
 import type { Request } from "../accessibility/bus.ts";
-import type { Wanted } from "../accessibility/crowds.ts";
 import type { Inquiry } from "../accessibility/inquiry.ts";
 import { describe, type Element, type Reading } from "../element.ts";
 
@@ -13,8 +12,7 @@ export const RESULT_MS = 2000;
 
 /** One input command's means to look, act and look again. All that it sends has passed the gate. */
 export interface Hand {
-  /** `wanted` holds for later readings too. */
-  read(wanted?: Wanted): Promise<Reading>;
+  read(): Promise<Reading>;
   /** Reads until `test` gives something. After `ms` the result is undefined. */
   until<T>(test: (reading: Reading) => T | undefined | false, ms?: number): Promise<T | undefined>;
   readonly latest: Reading;

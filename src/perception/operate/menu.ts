@@ -6,13 +6,24 @@ import { matching, type Selector, theOne } from "../selector.ts";
 import { click, type Hand, press } from "./hand.ts";
 import { reach } from "./reach.ts";
 
+const MAX_OPEN = 5;
+
 /** Clicks along a path of menus. If it goes astray, it closes what it has opened. */
 export async function followMenu(
   hand: Hand,
   path: string[],
   { window, nth }: Pick<Selector, "window" | "nth">,
 ): Promise<void> {
-  const start = await hand.read();
+  await hand.read();
+  // A click on the button of a menu that is open would close it.
+  const open = only(hand.latest, (element) => isInPopup(element) && isInView(element));
+  if (!fits(open, { name: path[0] }))
+    await closeMenus(
+      hand,
+      only(hand.latest, (element) => !isInPopup(element)),
+      MAX_OPEN,
+    );
+  const start = hand.latest;
   const scope = new Set(matching(start.elements, { window }).map(({ element }) => element));
   const ofRole = (test: (role: string) => boolean): Reading =>
     only(start, (element) => scope.has(element) && test(element.role));
@@ -36,7 +47,6 @@ export async function followMenu(
             !PASSIVE.has(element.role) &&
             (ancestorsOf(element).some(({ id }) => id === holder.id) || isFresh(element, known)),
         );
-      // A click would close a menu that is open.
       if (!itemsIn(hand.latest).elements.some(isInView)) {
         await click(hand, (await reach(hand, holder)).point);
         opened++;
@@ -66,11 +76,15 @@ export async function closeMenus(hand: Hand, before: Reading, most: number): Pro
   }
 }
 
-function isInMenu({ role, node }: Element): boolean {
-  return MENU_ITEMS.has(role) || role === "option" || node?.isInPopup === true;
+function isInMenu(element: Element): boolean {
+  return MENU_ITEMS.has(element.role) || element.role === "option" || isInPopup(element);
 }
 
-export function idsInView({ elements }: Reading): Set<string> {
+function isInPopup({ node }: Element): boolean {
+  return node?.isInPopup ?? false;
+}
+
+function idsInView({ elements }: Reading): Set<string> {
   return new Set(elements.filter((element) => !element.states.includes("offscreen")).map(({ id }) => id));
 }
 

@@ -1,7 +1,8 @@
-import { centreOf, type Point } from "../../desktop/geometry.ts";
+import { centreOf, covers, type Point } from "../../desktop/geometry.ts";
 import { ABOUT, method, property } from "../accessibility/inquiry.ts";
 import { type Address, idOf, lineOf, type Node } from "../accessibility/node.ts";
-import { describe, type Element, windowOf } from "../element.ts";
+import { MENU_ITEMS } from "../accessibility/roles.ts";
+import { describe, type Element, type Gap, isInView, type Reading, windowOf } from "../element.ts";
 import { type Hand, undelivered } from "./hand.ts";
 import { scrollIntoView } from "./scroll.ts";
 
@@ -18,14 +19,14 @@ export interface Reached {
 
 export interface Purpose {
   /** False for input that does not press the control. */
-  needsEnabled?: boolean;
+  presses?: boolean;
   mayScroll?: boolean;
   pointOn?(element: Element): Point;
 }
 
 /** Brings an element into view, and gives a point at which the pointer would meet it and nothing else. */
 export async function reach(hand: Hand, found: Element, purpose: Purpose = {}): Promise<Reached> {
-  const { needsEnabled = true, mayScroll = true, pointOn = usualPoint } = purpose;
+  const { presses = true, mayScroll = true, pointOn = usualPoint } = purpose;
   const refuse = async (element: Element, reason: string, state: string, hint: string): Promise<never> => {
     // What has come over it since the observation is the gate's to report.
     if (!element.states.includes("offscreen")) await hand.check(centreOf(element.box));
@@ -34,9 +35,25 @@ export async function reach(hand: Hand, found: Element, purpose: Purpose = {}): 
   const covered = (element: Element): Promise<never> =>
     refuse(element, "covered", "covered", "Close what lies over it, or use `windows focus`.");
 
+  const isFrozen = ({ reason, box }: Gap): boolean =>
+    reason === "not_responding" && covers(box, centreOf(found.box));
+  if (!found.node && hand.latest.gaps.some(isFrozen))
+    await refuse(
+      found,
+      "not_responding",
+      "in an app that is not responding",
+      "Wait, and take a new snapshot.",
+    );
   if (windowOf(found).states.includes("blocked"))
     await refuse(found, "blocked", "blocked by a dialog", "Answer the dialog first.");
-  if (needsEnabled && found.states.includes("disabled"))
+  if (presses && isBehindPopup(hand.latest, found))
+    await refuse(
+      found,
+      "blocked",
+      "behind an open menu or pop-up",
+      "Close that first, as with `key --keys Escape`.",
+    );
+  if (presses && found.states.includes("disabled"))
     await refuse(found, "disabled", "disabled", "Take a snapshot to see what the app is waiting for.");
   if (!mayScroll && found.states.includes("offscreen"))
     await refuse(found, "offscreen", "out of view", "Scroll until both ends of the drag are in view.");
@@ -56,6 +73,15 @@ export async function reach(hand: Hand, found: Element, purpose: Purpose = {}): 
   const moved = await scrollIntoView(hand, element);
   if (!moved.node || !(await isHit(hand, moved.node, pointOn(moved)))) await covered(moved);
   return { element: moved, point: pointOn(moved) };
+}
+
+/** A toolkit takes a click beside its pop-up only as the sign to close it. */
+export function isBehindPopup({ elements }: Reading, { node, role }: Element): boolean {
+  if (!node || node.isInPopup || node.toolkit === "chromium" || MENU_ITEMS.has(role)) return false;
+  const open = elements.flatMap((other) =>
+    other.node?.isInPopup && other.node.address[0] === node.address[0] && isInView(other) ? [other.node] : [],
+  );
+  return open.length > 0 && !open.some((part) => lineOf(part).includes(node));
 }
 
 function usualPoint({ role, box, node }: Element): Point {

@@ -3,9 +3,9 @@ import { RdpError } from "../../protocol/errors.ts";
 import { textOf, VALUE_LENGTH } from "../accessibility/details.ts";
 import { property, setNumber } from "../accessibility/inquiry.ts";
 import { descendantsOf, has, type Node } from "../accessibility/node.ts";
-import { describe, type Element, type Reading, windowOf } from "../element.ts";
+import { describe, type Element, type Reading } from "../element.ts";
 import { click, type Hand, LOOK, press, twinIn, undelivered, unfit } from "./hand.ts";
-import { reach } from "./reach.ts";
+import { isBehindPopup, reach } from "./reach.ts";
 import { hasTaken, isDate, numberOf, partsOfDate } from "./values.ts";
 
 export const SETTABLE = ["textbox", "spinbutton", "combobox", "slider", "cell"];
@@ -13,6 +13,7 @@ export const SETTABLE = ["textbox", "spinbutton", "combobox", "slider", "cell"];
 const MAX_TYPED = 2000;
 const QUOTED_LENGTH = 200;
 const FOCUS_MS = 500;
+const COMPLETION_MS = 150;
 const VERIFY_MS = 1000;
 const INSET = 16;
 
@@ -78,10 +79,7 @@ async function restore(hand: Hand, before: Element, now: Element): Promise<boole
   const { value } = before;
   if (value === undefined || isCutShort(before)) return false;
   if (now.value === value) return true;
-  return put(hand, now, value).then(
-    (field) => field?.value === value,
-    (error) => (RdpError.from(error).code === "not_delivered" ? false : Promise.reject(error)),
-  );
+  return (await put(hand, now, value).catch(ifUndelivered))?.value === value;
 }
 
 /** A browser's date field takes its parts in the order of the user's locale. Their ranges tell which is which. */
@@ -139,11 +137,34 @@ async function enter(hand: Hand, field: Element, point: Point, value: string): P
   // A field that completes words has put its guess behind the caret.
   if (value && shown !== value && shown.startsWith(value) && field.role !== "spinbutton")
     await press(hand, "Delete");
-  // Leaving a field commits it. Enter would also press its dialog's default button.
-  await press(hand, "Tab");
-  const hasLeft = await hand.until((reading) => !isFocused(reading), FOCUS_MS);
-  const left = twinIn(hand.latest, field);
-  if (hasLeft && left && hand.latest.elements[0] === windowOf(left)) await press(hand, "shift+Tab");
+  await commit(hand, field, isFocused);
+}
+
+/**
+ * Leaving a field commits it, whereas Enter would also press its dialog's default button. The way out is
+ * backwards, since Tab completes a file's name, and the way back is a click, since the neighbour may take a tab as text.
+ */
+async function commit(hand: Hand, field: Element, isFocused: (reading: Reading) => boolean): Promise<void> {
+  await press(hand, isInParts(field) || field.node?.role === "date" ? "Tab" : "shift+Tab");
+  await hand.until((reading) => !isFocused(reading), FOCUS_MS);
+  await clickAgain(hand, field);
+  // GTK offers completions a little late, and their list would swallow the next click.
+  const isOffering = (reading: Reading): boolean => isBehindPopup(reading, twinIn(reading, field) ?? field);
+  if (await hand.until(isOffering, field.node?.toolkit === "other" ? COMPLETION_MS : 0))
+    await clickAgain(hand, field);
+}
+
+async function clickAgain(hand: Hand, field: Element): Promise<void> {
+  const twin = twinIn(hand.latest, field);
+  // The app may have opened a dialog about the value.
+  const reached =
+    twin && (await reach(hand, twin, { pointOn: startOf, presses: false }).catch(ifUndelivered));
+  if (reached) await click(hand, reached.point);
+}
+
+function ifUndelivered(error: unknown): undefined {
+  if (RdpError.from(error).code === "not_delivered") return undefined;
+  throw error;
 }
 
 /** Qt's editors of dates and times. */

@@ -1,0 +1,39 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { locate } from "../rig/programs.ts";
+import { application } from "../rig/session.ts";
+import { until } from "../rig/until.ts";
+import { fileText, Reader } from "./controls.ts";
+import { scratch, test } from "./fixtures.ts";
+
+const TEXT = `Grüße\n\t世界\n${"A line of a long letter.\n".repeat(60)}The end`;
+
+const EDITORS = [
+  { app: "gedit", flags: ["--standalone"], menu: "Menu", field: "Name" },
+  { app: "gnome-text-editor", flags: ["--standalone"], menu: "Menu", field: "Name" },
+  { app: "featherpad", flags: ["--standalone"], menu: "File", field: "File name" },
+];
+
+test.for(EDITORS)(
+  "writes a letter in $app and saves a copy, by names alone",
+  async ({ app, flags, menu, field }, { connect }) => {
+    const folder = await scratch();
+    await writeFile(join(folder, "letter.txt"), "Draft\n");
+    const session = await connect(...application(locate(app), ...flags, join(folder, "letter.txt")));
+    const agent = new Reader(session);
+    const { tree } = await agent.sees('= "Draft');
+    const ref = /(e\d+) textbox = "Draft/.exec(tree)?.[1] ?? "";
+
+    await agent.does("set-value", "--ref", ref, "--value", TEXT);
+    expect(await session.ok("read", "--ref", ref)).toEqual({ text: TEXT, source: "accessibility" });
+    await agent.does("menu", "--path", JSON.stringify([menu, "Save As"]));
+    await agent.sees(`textbox "${field}"`);
+    // A file chooser offers to complete this to the name of the draft.
+    await agent.sets(field, join(folder, "letter"));
+    await agent.does("click", "--name", "Save");
+
+    expect((await until(() => fileText(join(folder, "letter")))).trimEnd()).toBe(TEXT);
+    expect(await fileText(join(folder, "letter.txt"))).toBe("Draft\n");
+  },
+);
