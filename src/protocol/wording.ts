@@ -30,10 +30,14 @@ export class Wording {
 
   /** Other messages than these may quote a title or a file's name, which must stay as it is. */
   ofError(error: ErrorBody): ErrorBody {
-    const isOfFlags = error.code === "usage" || error.code === "policy_denied";
+    const { code, message, details } = error;
+    const isOfFlags = code === "usage" || code === "policy_denied" || code === "ambiguous" || "nearest" in details;
+    // What is in quotes is the caller's text, or the screen's.
+    const reworded = (): string =>
+      message.replaceAll(/"(?:[^"\\]|\\.)*"|[^"]+/g, (part) => (part.startsWith('"') ? part : this.of(part)));
     return {
       ...error,
-      message: isOfFlags ? this.of(error.message) : error.message,
+      message: isOfFlags ? reworded() : message,
       hint: this.of(error.hint),
     };
   }

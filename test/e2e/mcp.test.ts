@@ -1,16 +1,18 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { countTokens } from "gpt-tokenizer";
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { CLI_PATH } from "../rig/cli.ts";
 import { Agent } from "../rig/mcp.ts";
 import { difference } from "../rig/pixels.ts";
-import { output } from "../rig/programs.ts";
+import { locate, output } from "../rig/programs.ts";
 import { until } from "../rig/until.ts";
 import { brokerPid, killBroker, pixelsOf, toolError } from "./agents.ts";
-import { openXev, openXterm, plainApp } from "./apps.ts";
-import { owned, test } from "./fixtures.ts";
+import { openXev, openXterm, plainApp, script } from "./apps.ts";
+import { owned, scratch, test } from "./fixtures.ts";
 
 const INSPECTOR = fileURLToPath(new URL("../../node_modules/.bin/mcp-inspector-cli", import.meta.url));
 
@@ -180,6 +182,31 @@ test("types a secret that is in no reply, log, clipboard or broker's environment
   expect(await readFile(`/proc/${await brokerPid(cli)}/environ`, "utf8")).not.toContain("Battery");
 });
 
+test("works on controls by name, and masks a secret that a field shows", async ({ cli, connect }) => {
+  const saved = join(await scratch(), "saved");
+  const form = '"$1" --forms --add-entry=User --add-entry=Token > "$2"';
+  const session = await connect(...script(form, locate("zenity"), saved));
+  const env = { RDPCLI_SECRET_TOKEN: 'c0rrect "hörse" Battery' };
+  const agent = await owned(Agent.start(cli, ["--session", session.id], { env }));
+  await agent.ok("wait", { condition: "element", name: "Token", role: "textbox" });
+  let view = await agent.ok("snapshot");
+  const act = async (name: string, args: object) => {
+    view = await agent.ok(name, { ...args, observation: view.observation, snapshot: true });
+  };
+  await act("set_value", { name: "User", value: "ann" });
+  expect(await agent.run("click", { observation: view.observation, name: "Absent" })).toMatchObject(
+    toolError("not_found", { message: expect.stringMatching(/^Nothing fits name "Absent"/) }),
+  );
+  await act("click", { name: "Token", role: "textbox" });
+  await act("type", { secret: "TOKEN" });
+  expect(view).toMatchObject({ tree: expect.stringContaining('"Token" = "[secret]"'), image: undefined });
+  const { matches } = await agent.ok<{ matches: { ref: string }[] }>("find", { name: "Token", role: "textbox" });
+  expect(matches).toMatchObject([{ value: "[secret]" }]);
+  expect(await agent.ok("read", { ref: matches[0]?.ref })).toMatchObject({ text: "[secret]" });
+  await agent.ok("click", { observation: view.observation, name: "OK", until: { condition: "exit" } });
+  expect(await readFile(saved, "utf8")).toBe(`ann|${env.RDPCLI_SECRET_TOKEN}\n`);
+});
+
 test("serves the MCP Inspector's CLI", async ({ cli, connect }) => {
   const session = await connect(...plainApp());
   const inspect = async (...args: string[]) => {
@@ -223,6 +250,22 @@ test.for([
   });
 });
 
-test("ends when its input does", async ({ cli }) => {
-  expect(await cli.start(["mcp", "stdio"]).outcome).toMatchObject({ status: 0, stderr: "" });
+test("stops typing and ends when its input does, as when its host has crashed", async ({ cli, connect }) => {
+  const { session, received } = await openXterm(connect);
+  const server = spawn(process.execPath, [CLI_PATH, "mcp", "stdio"], { env: cli.env, cwd: cli.folder });
+  onTestFinished(() => void server.kill());
+  const send = (id: number, method: string, params: object) =>
+    server.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id, method, params })}\n`);
+  const clientInfo = { name: "rig", version: "1" };
+  send(1, "initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo });
+  const text = "abcdefghi\n".repeat(50_000);
+  const args = { session: session.id, observation: await session.observe(), text };
+  send(2, "tools/call", { name: "type", arguments: args });
+  await until(received);
+  server.stdin.end();
+  expect(await once(server, "exit")).toEqual([0, null]);
+
+  await until(() => session.act("type", "--text", "END").catch(() => false));
+  const typed = await until(async () => /^[^E]+(?=END$)/.exec(await received())?.[0]);
+  expect(typed.length).toBeLessThan(text.length / 2);
 });

@@ -22,3 +22,10 @@ test("leaves a message that may quote a file's name as it is", () => {
   } as const;
   expect(wording.ofError(error)).toMatchObject({ message: "There is no --force.", hint: "Use force." });
 });
+
+test("rewords a selector's flags, and not the text in its quotes", () => {
+  const message = 'Nothing fits --condition "a \\" --force" --force.';
+  expect(wording.ofError({ code: "not_found", message, hint: "", details: { nearest: [] } }).message).toBe(
+    'Nothing fits condition "a \\" --force" force.',
+  );
+});

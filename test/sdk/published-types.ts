@@ -31,6 +31,10 @@ export async function commands(error: unknown) {
   const next = await view.click({ x: 1, y: 2, until: [{ condition: "stable", quietMs: 5 }] });
   is<[Buffer, number, boolean | "unknown"]>([next.image, next.width, next.changed]);
   is<"connected" | "reconnecting" | "ended">((await session.status()).state);
+  const form = await (await session.snapshot()).setValue({ name: "Note", value: "a", snapshot: true });
+  is<string | undefined>(form.tree);
+  is<Buffer>((await form.click({ name: "Save" })).image);
+  is<string>((await session.read({ ref: "e7" })).text);
   // @ts-expect-error: input is a method of an observation
   session.click({ x: 1, y: 2 });
   // @ts-expect-error: without a look there is no next observation
