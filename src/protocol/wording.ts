@@ -31,7 +31,8 @@ export class Wording {
   /** Other messages than these may quote a title or a file's name, which must stay as it is. */
   ofError(error: ErrorBody): ErrorBody {
     const { code, message, details } = error;
-    const isOfFlags = code === "usage" || code === "policy_denied" || code === "ambiguous" || "nearest" in details;
+    const isOfFlags =
+      code === "usage" || code === "policy_denied" || code === "ambiguous" || "nearest" in details;
     // What is in quotes is the caller's text, or the screen's.
     const reworded = (): string =>
       message.replaceAll(/"(?:[^"\\]|\\.)*"|[^"]+/g, (part) => (part.startsWith('"') ? part : this.of(part)));

@@ -200,7 +200,10 @@ test("works on controls by name, and masks a secret that a field shows", async (
   await act("click", { name: "Token", role: "textbox" });
   await act("type", { secret: "TOKEN" });
   expect(view).toMatchObject({ tree: expect.stringContaining('"Token" = "[secret]"'), image: undefined });
-  const { matches } = await agent.ok<{ matches: { ref: string }[] }>("find", { name: "Token", role: "textbox" });
+  const { matches } = await agent.ok<{ matches: { ref: string }[] }>("find", {
+    name: "Token",
+    role: "textbox",
+  });
   expect(matches).toMatchObject([{ value: "[secret]" }]);
   expect(await agent.ok("read", { ref: matches[0]?.ref })).toMatchObject({ text: "[secret]" });
   await agent.ok("click", { observation: view.observation, name: "OK", until: { condition: "exit" } });
