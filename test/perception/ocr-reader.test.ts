@@ -71,3 +71,24 @@ test("a large screen is read in parts, with no line lost or doubled at a seam", 
     Array.from({ length: 150 }, (_, line) => [String(line + 1), 13]),
   );
 });
+
+test("a scrolled screen says what a first reading would, and only its ends are read", async () => {
+  const page = Buffer.alloc(SCREEN.width * 3 * 1200);
+  for (let y = 0; y < 1200; y++)
+    if (y % 20 < 12) page.set([1 + Math.floor(y / 20), y % 20], y * SCREEN.width * 3);
+  const at = (top: number) =>
+    paint(blackFrame(SCREEN), [{ box: wholeOf(SCREEN), rgb: page.subarray(top * SCREEN.width * 3) }]);
+  await fc.assert(
+    fc.asyncProperty(fc.nat(600), fc.nat(600), async (from, to) => {
+      const reader = new ScreenReader();
+      await read(reader, at(from));
+      let rows = 0;
+      const counting: ReadJob = (job) => {
+        rows += job.height;
+        return readShades(job);
+      };
+      expect(await read(reader, at(to), counting)).toEqual(await read(new ScreenReader(), at(to)));
+      if (Math.abs(to - from) < 100) expect(rows).toBeLessThan(250);
+    }),
+  );
+});

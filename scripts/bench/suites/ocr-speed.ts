@@ -65,7 +65,7 @@ async function measure(
   );
   await session.stop();
   const beside = { peer, peerName: "tesseract, whole screen" };
-  const target = scrolls ? undefined : { timesFaster: 5 };
+  const target = { timesFaster: 5 };
   return [
     { name: `first \`find\` in ${name}`, ours: first, ...beside },
     { name: `\`find\` after one new line in ${name}, connected client`, ours: broker, ...beside, target },

@@ -1,6 +1,7 @@
 import { Queue } from "../../async/queue.ts";
 import { type Box, grown, intersection, sameSize, wholeOf } from "../../desktop/geometry.ts";
-import { BAND_ROWS, crop, type Frame } from "../../screen/frame.ts";
+import { crop, type Frame } from "../../screen/frame.ts";
+import { changesIn, type Rows } from "./changed-rows.ts";
 import { type Job, moved, type Phrase, type Piece } from "./text.ts";
 
 export type ReadJob = (job: Job) => Promise<Piece[]>;
@@ -8,12 +9,6 @@ export type ReadJob = (job: Job) => Promise<Piece[]>;
 interface Reading {
   frame: Frame;
   pieces: Piece[];
-}
-
-/** From `top` up to `bottom`. */
-interface Rows {
-  top: number;
-  bottom: number;
 }
 
 /** A change this near to some text may add a dot, an accent or an underscore to it. */
@@ -50,12 +45,16 @@ async function reread(
   readJob: ReadJob,
 ): Promise<Piece[]> {
   const isComparable = last !== undefined && sameSize(last.frame, frame);
-  const changed = isComparable ? changedRows(last.frame, frame, area) : [rowsOf(area)];
+  const { down, changed } = isComparable
+    ? changesIn(last.frame, frame, area)
+    : { down: 0, changed: [rowsOf(area)] };
   const pieces: Piece[] = [];
   const spoilt: Rows[] = [];
-  for (const piece of isComparable ? last.pieces : []) {
+  for (const piece of isComparable ? last.pieces.map((each) => moved(each, 0, down)) : []) {
     const rows = rowsOf(grown(piece.box, NEAR_ROWS));
-    if (changed.some(({ top, bottom }) => top < rows.bottom && bottom > rows.top)) spoilt.push(rows);
+    const hasLeft = (down < 0 && rows.top < area.y) || (down > 0 && rows.bottom > area.y + area.height);
+    if (hasLeft || changed.some(({ top, bottom }) => top < rows.bottom && bottom > rows.top))
+      spoilt.push(rows);
     else pieces.push(piece);
   }
 
@@ -81,23 +80,6 @@ async function reread(
 
 function rowsOf({ y, height }: Box): Rows {
   return { top: y, bottom: y + height };
-}
-
-function changedRows(before: Frame, after: Frame, area: Box): Rows[] {
-  const runs: Rows[] = [];
-  for (let y = area.y; y < area.y + area.height; y++) {
-    const [old, now] = [before, after].map(({ bands }) => bands[Math.floor(y / BAND_ROWS)]) as [
-      Buffer,
-      Buffer,
-    ];
-    const from = ((y % BAND_ROWS) * after.width + area.x) * 3;
-    const to = from + area.width * 3;
-    if (old === now || old.compare(now, from, to, from, to) === 0) continue;
-    const last = runs.at(-1);
-    if (last?.bottom === y) last.bottom++;
-    else runs.push({ top: y, bottom: y + 1 });
-  }
-  return runs;
 }
 
 /** Rows whose contexts would overlap are cheaper to read together. */
