@@ -91,8 +91,10 @@ test("reads every sign of xterm's own font exactly, be it bold, coloured or inve
     ...application(locate("xterm"), "-geometry", "120x30", "-e", "tail", "-f", file),
   );
   await session.display.restingPixels();
-  const { matches } = await find(session, "--role", "text");
-  expect(matches.map(({ name }) => name)).toEqual(styles.flatMap(() => lines));
+  expect(await session.ok("read")).toEqual({ text: styles.flatMap(() => lines).join("\n"), source: "ocr" });
+  expect(await session.ok("read", "--region", "0,28,300,13")).toMatchObject({ text: lines[2] });
+  const { matches } = await find(session, "--role", "text", "--nth", "2");
+  expect(await session.ok("read", "--ref", String(matches[0]?.ref))).toMatchObject({ text: lines[1] });
 });
 
 test("works a Tk window and its pop-up menu, in English and Chinese", async ({ connect }) => {
