@@ -62,17 +62,29 @@ export class Inquiry {
   readonly script: Script = new Map();
   readonly #bus: Bus;
   readonly #signal: AbortSignal;
+  readonly #earlier: Script | undefined;
   readonly #answers = new Map<string, Promise<unknown[] | undefined>>();
 
   constructor(bus: Bus, signal: AbortSignal, earlier?: Script) {
     this.#bus = bus;
     this.#signal = signal;
+    this.#earlier = earlier;
     for (const [key, request] of earlier ?? []) this.#send(request, key);
   }
 
   /** Asks ahead for what may turn out not to be needed. */
   foresee(...requests: Request[]): void {
     for (const request of requests) this.#send(request, keyOf(request));
+  }
+
+  /** An answer that the next reading will not ask for ahead. */
+  peek(request: Request): Promise<unknown[] | undefined> {
+    return this.#send(request, keyOf(request));
+  }
+
+  /** Whether the reading before this one asked it. */
+  isFamiliar(request: Request): boolean {
+    return this.#earlier?.has(keyOf(request)) ?? false;
   }
 
   /** The reply's first value. Apps can answer anything, so the methods below check its type. */

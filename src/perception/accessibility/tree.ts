@@ -10,15 +10,20 @@ import { uncovered } from "../uncovered.ts";
 import { Bus } from "./bus.ts";
 import type { Wanted } from "./crowds.ts";
 import { distil } from "./distil.ts";
-import { claimsOf, pair, panesOf } from "./frames.ts";
+import { type Claim, claimsOf, pair, panesOf } from "./frames.ts";
 import { ABOUT, Inquiry, type Script } from "./inquiry.ts";
 import { type Address, has } from "./node.ts";
+import { scout } from "./scout.ts";
 import { Walk } from "./walk.ts";
 
 const REGISTRY: Address = ["org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root"];
 /** How many objects that are out of view a reading takes in. */
 const REACH = { view: 200, all: 3000 };
 
+/** Beyond this round trip, it pays to ask more than will be needed. */
+const FAR_MS = 15;
+/** A whole desktop has many apps with no window in view. */
+const FEW_APPS = 4;
 const WAKING_MS = 2000;
 const WAKING_POLL_MS = 50;
 
@@ -63,8 +68,19 @@ export class Tree {
       const bus = await this.#bus();
       if (!bus) return undefined;
       const inquiry = new Inquiry(bus, signal, this.#scripts.get(wish.scope) ?? this.#scripts.get("view"));
+      const start = performance.now();
       const apps = await inquiry.addresses(ABOUT.children(REGISTRY));
-      return { bus, inquiry, apps, claims: await Promise.all(apps.map((app) => claimsOf(inquiry, app))) };
+      const isFar = performance.now() - start > FAR_MS;
+      const claimsOfApp = async (app: Address): Promise<Claim[]> => {
+        const isNew = !inquiry.isFamiliar(ABOUT.children(app));
+        if (isFar && isNew && apps.length <= FEW_APPS) scout(inquiry, app);
+        const claims = await claimsOf(inquiry, app);
+        for (const { address, toolkit } of isFar && !isNew ? claims : [])
+          if (toolkit !== "qt" && toolkit !== "gtk4" && !inquiry.isFamiliar(ABOUT.flags(address)))
+            scout(inquiry, address);
+        return claims;
+      };
+      return { bus, inquiry, apps, claims: await Promise.all(apps.map(claimsOfApp)) };
     };
     const [asked, layout, windows = []] = await Promise.all([
       askApps(),
