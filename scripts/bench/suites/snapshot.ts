@@ -81,7 +81,7 @@ export default async function snapshot(stage: Stage): Promise<Row[]> {
     { rounds: 15 },
     {
       SDK: () => time(async () => checked(await sdk.snapshot())),
-      MCP: () => time(async () => checked((await agent.ok("snapshot")).data)),
+      MCP: () => time(async () => checked(await agent.ok("snapshot"))),
       CLI: () => time(async () => checked(await session.ok("snapshot"))),
       peer: () => time(walk),
     },
