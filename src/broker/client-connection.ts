@@ -1,11 +1,10 @@
 import type { Socket } from "node:net";
 import { abortable } from "../async/abort.ts";
 import type { Broker, Call } from "../commands/call.ts";
-import { COMMANDS } from "../commands/table.ts";
+import { Deadline } from "../commands/deadline.ts";
 import { RdpError, type Reply } from "../protocol/errors.ts";
 import { FrameReader, writeFrame } from "../protocol/frames.ts";
 import { logFault } from "../protocol/log.ts";
-import { toolName } from "../protocol/manifest.ts";
 import {
   type BrokerMessage,
   type ClientMessage,
@@ -31,7 +30,6 @@ export interface ConnectionOwner extends Broker {
 
 const MAX_OPEN_CALLS = 1024;
 const MAX_UNREAD_BYTES = 64 * 1024 * 1024;
-const BY_TOOL_NAME = new Map(COMMANDS.map((command) => [toolName(command.name), command]));
 
 /** One client's socket, and the calls that it has open. */
 export class ClientConnection {
@@ -75,45 +73,28 @@ export class ClientConnection {
 
   #open(request: Request): void {
     const { id, caller, limits } = request;
-    const aborting = new AbortController();
-    const abort = (message: string, hint: string): void =>
-      aborting.abort(new RdpError("timeout", message, hint));
-    let timer: NodeJS.Timeout | undefined;
-    let restartTimer = (): void => {};
+    const deadline = new Deadline();
     let attachment: Buffer | undefined;
     const call: Call = {
       broker: this.#broker,
       caller,
       limits,
-      signal: aborting.signal,
-      limit(ms) {
-        restartTimer = () => {
-          timer = setTimeout(
-            abort,
-            ms,
-            `The command did not finish within ${ms} ms.`,
-            "See how far it came before you repeat it; --timeout-ms allows longer.",
-          );
-        };
-        restartTimer();
-      },
+      signal: deadline.signal,
+      limit: (ms) => deadline.start(ms),
+      untimed: (job) => deadline.suspend(job),
       progress: (progress) => {
         // Progress is worth nothing late, so a client that does not read it goes without.
         if (!this.#socket.writableNeedDrain) this.#send({ type: "progress", id, progress });
       },
       emit: (event) => {
         if (this.#socket.writableLength < MAX_UNREAD_BYTES) this.#send({ type: "event", id, event });
-        else aborting.abort(new RdpError("limit_exceeded", "Events were not read in time.", "Listen again."));
+        else deadline.abort(new RdpError("limit_exceeded", "Events were not read in time.", "Listen again."));
       },
-      ask: async (question) => {
-        // A person may take their time, and the time-out starts anew with their answer.
-        const asksPerson = !question.variable && !question.wantsEnvironment;
-        if (asksPerson) clearTimeout(timer);
+      ask: (question) => {
         this.#send({ type: "prompt", id, question });
         const asked = new Promise<string | null>((answer) => Object.assign(open, { answer }));
-        const answer = await abortable(asked, aborting.signal);
-        if (asksPerson) restartTimer();
-        return answer;
+        const wait = (): Promise<string | null> => abortable(asked, deadline.signal);
+        return question.variable || question.wantsEnvironment ? wait() : deadline.suspend(wait);
       },
       attach(bytes) {
         attachment = bytes;
@@ -121,9 +102,12 @@ export class ClientConnection {
     };
     const open: OpenCall = {
       call,
-      cancel: () => abort("The command was cancelled.", "See how far it came before you repeat it."),
+      cancel: () =>
+        deadline.abort(
+          new RdpError("timeout", "The command was cancelled.", "See how far it came before you repeat it."),
+        ),
       done: this.#run(request, call).then((reply) => {
-        clearTimeout(timer);
+        deadline.stop();
         this.calls.delete(id);
         this.#send({ type: "reply", id, reply }, attachment);
       }),
@@ -135,7 +119,7 @@ export class ClientConnection {
     // A handler may look for its own call among the open ones.
     await undefined;
     try {
-      const command = BY_TOOL_NAME.get(name);
+      const command = this.#broker.commands.get(name);
       if (!command)
         throw new RdpError("usage", `There is no command ${JSON.stringify(name)}.`, "See `rdp-cli --help`.");
       if (this.calls.size > MAX_OPEN_CALLS)

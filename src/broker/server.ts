@@ -1,6 +1,8 @@
 import { createServer, type Socket } from "node:net";
 import { within } from "../async/abort.ts";
 import type { Call } from "../commands/call.ts";
+import { COMMANDS } from "../commands/table.ts";
+import { toolName } from "../protocol/manifest.ts";
 import type { Hello } from "../protocol/messages.ts";
 import { SessionRegistry } from "../session/registry.ts";
 import { ClientConnection, type ConnectionOwner, type OpenCall } from "./client-connection.ts";
@@ -16,6 +18,7 @@ export class BrokerServer implements ConnectionOwner {
   readonly build: string;
   readonly runtimeFolder: string;
   readonly sessions: SessionRegistry;
+  readonly commands = new Map(COMMANDS.map((command) => [toolName(command.name), command]));
   readonly #connections = new Set<ClientConnection>();
   readonly #idle = setTimeout(() => this.#leaveIfIdle(0), IDLE_MS);
   #release: (() => void) | undefined;

@@ -6,7 +6,7 @@ import { type CommandSummary, type Manifest, toolName } from "../protocol/manife
 import type { Arguments } from "../protocol/messages.ts";
 import { schemasOf } from "./help-json.ts";
 import { finish, format, printLine } from "./output.ts";
-import { findCommand, parse } from "./parse.ts";
+import { findCommand, fromText, parse } from "./parse.ts";
 import { ProgressBar } from "./progress-bar.ts";
 import { hasTerminal, prompt } from "./prompt.ts";
 import { readStdin } from "./stdin.ts";
@@ -29,7 +29,8 @@ async function main(): Promise<void> {
   const { command, args, fromStdin } = invocation;
   if (command.prints) return finish(readFileSync(join(__dirname, command.prints), "utf8"), 0);
   // A terminal would show a password that is read like other input, so there the login asks for it.
-  if (fromStdin && !(fromStdin === "password" && hasTerminal())) args[fromStdin] = await readStdin();
+  if (fromStdin && !(fromStdin === "password" && hasTerminal()))
+    args[fromStdin] = fromText(command, fromStdin, await readStdin());
   if (command.flags.some(({ name }) => name === "session")) {
     args.session ??= process.env.RDPCLI_SESSION || undefined;
   }

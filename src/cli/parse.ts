@@ -135,6 +135,14 @@ function declare(
   leaf.action(() => onParsed({ kind: "call", command, args, fromStdin }));
 }
 
+/** The value of a flag that came on standard input. */
+export function fromText({ name, flags }: CommandSummary, given: string, text: string): unknown {
+  const flag = flags.find((each) => each.name === given);
+  const usage = (message: string): RdpError =>
+    new RdpError("usage", message, `See \`rdp-cli ${name} --help\`.`);
+  return flag?.kind === "json" ? convert(flag, text, usage) : text;
+}
+
 function convert(flag: Flag, text: string, usage: (message: string) => RdpError): unknown {
   switch (flag.kind) {
     case "boolean":

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Wanted } from "../perception/accessibility/crowds.ts";
 import { ancestorsOf, describe, type Element, type Reading } from "../perception/element.ts";
 import { twinIn } from "../perception/operate/hand.ts";
-import { caveatsOf } from "../perception/selector.ts";
+import { caveatsOf, type Selector } from "../perception/selector.ts";
 import { stale } from "../session/staleness.ts";
 import { forbid, missing } from "./flag-rules.ts";
 import { checkDrawn } from "./pixel-sight.ts";
@@ -20,6 +20,18 @@ export function namesControl(flags: ControlFlags): boolean {
   return flags.ref !== undefined || selectorIn(flags) !== undefined;
 }
 
+/** The ref or the selector in some flags, which must have just one of those. */
+export function verifyControl(flags: ControlFlags): string | Selector {
+  if (flags.ref !== undefined) {
+    forbid(flags, selectorFlags.shape, "--ref");
+    return flags.ref;
+  }
+  const selector = selectorIn(flags) ?? missing("--ref or --name");
+  if ((selector.name ?? selector.role ?? selector.row ?? selector.column ?? selector.image) === undefined)
+    missing("--name, --role, --row or --column");
+  return selector;
+}
+
 export interface Named {
   element: Element;
   reading: Reading;
@@ -34,13 +46,9 @@ export async function controlIn(
   flags: ControlFlags,
   preferred?: string[],
 ): Promise<Named> {
-  if (flags.ref !== undefined) {
-    forbid(flags, selectorFlags.shape, "--ref");
-    return findAgain(sight, perceptionOf(sight.session).recall(flags.ref, token), token !== undefined);
-  }
-  const selector = selectorIn(flags) ?? missing("--ref or --name");
-  if ((selector.name ?? selector.role ?? selector.row ?? selector.column ?? selector.image) === undefined)
-    missing("--name, --role, --row or --column");
+  const selector = verifyControl(flags);
+  if (typeof selector === "string")
+    return findAgain(sight, perceptionOf(sight.session).recall(selector, token), token !== undefined);
   // Pixels do not show a value or a state.
   const source = selector.source ?? (preferred && "accessibility");
   return { ...(await resolve(sight, { ...selector, preferred, source })), wanted: wishFor(selector) };

@@ -4,7 +4,7 @@ import { followMenu } from "../perception/operate/menu.ts";
 import { CHOOSERS, selectOption } from "../perception/operate/select.ts";
 import { setValue as enterValue, SETTABLE } from "../perception/operate/set-value.ts";
 import { RdpError } from "../protocol/errors.ts";
-import { controlFlags } from "./control-target.ts";
+import { controlFlags, verifyControl } from "./control-target.ts";
 import { defineCommand } from "./define.ts";
 import { dispatched, text } from "./fields.ts";
 import { GatedHand } from "./hand.ts";
@@ -29,11 +29,14 @@ export const setValue = defineCommand({
   output: done.extend({
     value: z.string().optional().describe("The start of what it shows; never a password"),
   }),
+  verify(args) {
+    verifyControl(args);
+    if (/[^\P{Cc}\t\r\n]/u.test(args.value))
+      throw new RdpError("usage", "The value has a control character.", "Send keys with `key`.");
+  },
   narrate: () => "Fill in a field",
   async run(context, args) {
     const value = args.value.replaceAll(/\r\n?/g, "\n");
-    if (/[^\P{Cc}\t\n]/u.test(value))
-      throw new RdpError("usage", "The value has a control character.", "Send keys with `key`.");
     const hand = new GatedHand(context);
     const field = await hand.find(args, SETTABLE);
     return { ...(await enterValue(hand, field, value)), dispatched: true };
@@ -48,6 +51,7 @@ export const select = defineCommand({
   toolGroup: "core",
   input: controlFlags.extend({ option: words.describe("The option's name") }),
   output: done.extend({ value: z.string().describe("The option that is chosen") }),
+  verify: verifyControl,
   narrate: () => "Choose an option",
   async run(context, args) {
     const hand = new GatedHand(context);
@@ -64,6 +68,7 @@ export const check = defineCommand({
   toolGroup: "core",
   input: controlFlags.extend({ state: z.enum(["on", "off"]).default("on").describe("How it is to be") }),
   output: done,
+  verify: verifyControl,
   narrate: ({ state }) => `Turn a control ${state}`,
   async run(context, args) {
     const hand = new GatedHand(context);

@@ -4,11 +4,12 @@ import { RdpError } from "../protocol/errors.ts";
 import type { Effect } from "../protocol/manifest.ts";
 import { type Arguments, DEFAULT_TIMEOUT_MS } from "../protocol/messages.ts";
 import type { Admission } from "../session/admission.ts";
+import type { Observation } from "../session/observations.ts";
 import type { Session } from "../session/session.ts";
 import { admit, type Exposure } from "./agent-limits.ts";
 import type { Call } from "./call.ts";
 import { sessionId } from "./fields.ts";
-import { expectOutcome, outcomeFields, outcomeFlags } from "./outcome.ts";
+import { expectOutcome, outcomeFields, outcomeFlags, verifyOutcome } from "./outcome.ts";
 import { keepingSecrets } from "./typed-secrets.ts";
 
 export type InputContext = Admission & { call: Call; session: Session };
@@ -20,10 +21,13 @@ interface Contexts {
   /** The signal of its call also fires when the agent loses control. */
   change: { call: Call; session: Session };
   input: InputContext;
+  /** To clients this is input. It passes no gate itself, since each of its steps does. */
+  steps: { call: Call; session: Session; cited: Observation; allowChanged: boolean };
 }
 
-interface Definition<E extends Effect, Input extends z.ZodObject, Output extends z.ZodObject>
-  extends Exposure {
+type Kind = keyof Contexts;
+
+interface Definition<E extends Kind, Input extends z.ZodObject, Output extends z.ZodObject> extends Exposure {
   /** The words of the command line. */
   name: string;
   summary: string;
@@ -37,6 +41,8 @@ interface Definition<E extends Effect, Input extends z.ZodObject, Output extends
   releases?(desktop: Desktop, args: z.output<Input>): boolean;
   /** For input and changes: what a person who watches is told, if not the name. It must hold no typed text. */
   narrate?(args: z.output<Input>): string;
+  /** Refuses what the schema cannot, without a look at the session, so that a batch can do so before its first step. */
+  verify?(args: z.output<Input>): unknown;
   run(context: Contexts[E], args: z.output<Input>): Promise<z.input<Output>> | z.input<Output>;
 }
 
@@ -45,6 +51,8 @@ export interface Command
     Definition<Effect, z.ZodObject, z.ZodObject>,
     "name" | "summary" | "example" | "effect" | "input" | "output" | keyof Exposure
   > {
+  /** Throws if `execute` would refuse these arguments, whatever the session's state. */
+  validate(call: Call, args: Arguments): Promise<unknown>;
   execute(call: Call, args: Arguments): Promise<Record<string, unknown>>;
 }
 
@@ -68,10 +76,11 @@ const common = z.object({
     .meta({ placeholder: "ms", description: `When to give up (default: ${DEFAULT_TIMEOUT_MS})` }),
 });
 
-export function defineCommand<E extends Effect, Input extends z.ZodObject, Output extends z.ZodObject>(
+export function defineCommand<E extends Kind, Input extends z.ZodObject, Output extends z.ZodObject>(
   definition: Definition<E, Input, Output>,
 ): Command {
-  const { name, summary, example, effect, toolGroup, safeFlags, harm } = definition;
+  const { name, summary, example, toolGroup, safeFlags, harm } = definition;
+  const effect = (definition.effect === "steps" ? "input" : definition.effect) as Effect;
   const output =
     effect === "input" ? z.object({ ...outcomeFields.shape, ...definition.output.shape }) : definition.output;
   const input = z.strictObject({
@@ -84,11 +93,18 @@ export function defineCommand<E extends Effect, Input extends z.ZodObject, Outpu
 
   const declared = { name, summary, example, effect, toolGroup, safeFlags, harm, input, output };
 
+  type Args = z.output<Input> & z.output<typeof common> & z.output<typeof outcomeFlags>;
+
+  async function validate(call: Call, given: Arguments): Promise<Args> {
+    const args = (await admit(declared, call, given)) as Args;
+    definition.verify?.(args);
+    if (effect === "input") verifyOutcome(args);
+    return args;
+  }
+
   async function execute(call: Call, given: Arguments): Promise<z.input<Output>> {
-    const args = (await admit(declared, call, given)) as z.output<Input> &
-      z.output<typeof common> &
-      z.output<typeof outcomeFlags>;
-    const run = async (context: Contexts[Effect]): Promise<z.input<Output>> =>
+    const args = await validate(call, given);
+    const run = async (context: Contexts[Kind]): Promise<z.input<Output>> =>
       definition.run(context as Contexts[E], args);
     const timeoutMs = args.timeout_ms ?? (definition.isOpenEnded?.(args) ? undefined : DEFAULT_TIMEOUT_MS);
     if (timeoutMs !== undefined) call.limit(timeoutMs);
@@ -100,6 +116,8 @@ export function defineCommand<E extends Effect, Input extends z.ZodObject, Outpu
     const { gate } = session;
     const summary = definition.narrate?.(args) ?? name.replace(/^./, (first) => first.toUpperCase());
     if (effect === "change") {
+      // Files can be moved meanwhile without upsetting a run.
+      if (!name.startsWith("files ")) gate.checkFree(call.run);
       const deed = gate.activity.add(summary);
       return gate
         .asAgent(call.signal, (signal) => run({ call: { ...call, signal }, session }))
@@ -108,14 +126,23 @@ export function defineCommand<E extends Effect, Input extends z.ZodObject, Outpu
           throw error;
         });
     }
+    const outcome = await expectOutcome(call, session, args);
+    if (definition.effect === "steps") {
+      const cited = await gate.cite(args.observation, call.signal);
+      const result = await run({ call, session, cited, allowChanged: args.allow_changed });
+      return {
+        ...result,
+        ...(await outcome({ result, view: cited.view, before: Promise.resolve(cited.scene) })),
+      };
+    }
     const request = {
       summary,
+      run: call.run,
       token: args.observation,
       allowChanged: args.allow_changed,
       signal: call.signal,
       releases: (desktop: Desktop) => definition.releases?.(desktop, args) ?? false,
     };
-    const outcome = await expectOutcome(call, session, args);
     const sent = await gate.input(request, (admission) => run({ ...admission, call, session }));
     return { ...sent.result, ...(await outcome(sent)) };
   }
@@ -127,6 +154,7 @@ export function defineCommand<E extends Effect, Input extends z.ZodObject, Outpu
   };
   return {
     ...declared,
+    validate,
     execute: (call, args) => keepingSecrets(call, args.session, execute(call, args).catch(unsent)),
   };
 }

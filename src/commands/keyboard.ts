@@ -62,6 +62,7 @@ export const key = defineCommand({
       .meta({ placeholder: "ms", unlisted: true, description: "How long each chord stays down" }),
   }),
   output: dispatched,
+  verify: ({ keys }) => parseChords(keys),
   narrate: ({ keys }) => `Press ${keys}`,
   async run({ desktop, dispatch }, { keys, hold_ms }) {
     await desktop.perform(
@@ -90,10 +91,13 @@ export const type = defineCommand({
       }),
   }),
   output: typed.partial({ characters: true }),
+  verify({ text, secret }) {
+    if (secret === undefined) keysymsOfText(text ?? missing("--text or --secret"));
+    else forbid({ text }, { text }, "--secret");
+  },
   narrate: ({ text, secret }) => (secret ? `Type the secret ${secret}` : `Type ${lengthOf(text ?? "")}`),
   async run(context, { text, secret }) {
-    if (secret === undefined) return typeText(context, text ?? missing("--text or --secret"));
-    forbid({ text }, { text }, "--secret");
+    if (secret === undefined) return typeText(context, text ?? "");
     const { call, session, desktop, dispatch, aim } = context;
     const keysyms = keysymsOfText(await fetchSecret(call, session, secret));
     aim("text");
@@ -119,6 +123,7 @@ export const linuxText = defineCommand({
       .optional()
       .describe("For a paste: the focused app fetched the text, or (`unknown`) some other program did"),
   }),
+  verify: ({ method, text }) => method === "keys" && keysymsOfText(text),
   narrate: (args) => `${args.method === "keys" ? "Type" : "Paste"} ${lengthOf(args.text)}`,
   async run(context, args) {
     if (args.method === "keys") return typeText(context, args.text);

@@ -9,9 +9,9 @@ import { fitted, type View, wholeScreenLike } from "../screen/view.ts";
 import type { Sent } from "../session/gate.ts";
 import type { Session } from "../session/session.ts";
 import type { Call } from "./call.ts";
-import { conditionList, matchFields, quietMs } from "./conditions.ts";
+import { checkFlags, conditionList, matchFields, quietMs } from "./conditions.ts";
 import { outPath } from "./fields.ts";
-import { checkOut, imageFields, showImage } from "./image.ts";
+import { checkOut, formatFor, imageFields, showImage } from "./image.ts";
 import { perceptionOf, readSettled } from "./sight.ts";
 import { observed, observedFields, showTree, tree } from "./tree-reply.ts";
 import { prepareWait } from "./waiting.ts";
@@ -77,21 +77,29 @@ export const outcomeFields = z.object({ ...matchFields.partial().shape, ...settl
 
 type Flags = z.output<typeof outcomeFlags>;
 
+function showsResult({ out, screenshot, snapshot }: Flags): boolean {
+  return Boolean(out || screenshot || snapshot);
+}
+
+export function verifyOutcome(flags: Flags): void {
+  formatFor(flags.out);
+  for (const condition of flags.until ?? []) checkFlags(condition);
+  if (showsResult(flags) || (flags.quiet_ms === undefined && flags.settle_ms === undefined)) return;
+  throw new RdpError(
+    "usage",
+    "--quiet-ms and --settle-ms do nothing without --out or --snapshot.",
+    "Add one of those, or leave them out.",
+  );
+}
+
 /** Checks the flags before the input goes, and gives the way to wait for its result afterwards. */
 export async function expectOutcome(
   call: Call,
   session: Session,
   flags: Flags & { observation?: string },
 ): Promise<(sent: Sent<unknown>) => Promise<z.input<typeof outcomeFields>>> {
-  const shows = Boolean(flags.out || flags.screenshot || flags.snapshot);
+  const shows = showsResult(flags);
   if (flags.out) await checkOut(call, flags.out);
-  else if (!shows && (flags.quiet_ms !== undefined || flags.settle_ms !== undefined)) {
-    throw new RdpError(
-      "usage",
-      "--quiet-ms and --settle-ms do nothing without --out or --snapshot.",
-      "Add one of those, or leave them out.",
-    );
-  }
   const wait = flags.until && (await prepareWait(session, flags.until, call));
 
   return async (sent) => {

@@ -7,7 +7,7 @@ import { type Purpose, reach } from "../perception/operate/reach.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { toScreen } from "../screen/view.ts";
 import { DEFAULT_HOLD_MS } from "../session/button-hold.ts";
-import { controlFlags, namesControl } from "./control-target.ts";
+import { controlFlags, namesControl, verifyControl } from "./control-target.ts";
 import { defineCommand, type InputContext } from "./define.ts";
 import { dispatched } from "./fields.ts";
 import { forbid, missing } from "./flag-rules.ts";
@@ -34,40 +34,46 @@ const modifiers = z
   .meta({ placeholder: "keys", description: "Keys to hold meanwhile, such as ctrl+shift" });
 const wheelSteps = z.int().min(-MAX_WHEEL_STEPS).max(MAX_WHEEL_STEPS).default(0);
 
+function isGiven(where: Target): boolean {
+  return (where.x ?? where.y) !== undefined || namesControl(where);
+}
+
+function verifyTarget({ x, y, modifiers, ...flags }: Target & { modifiers?: string }): void {
+  if (modifiers && !parseChord(modifiers).every(isModifier)) {
+    throw new RdpError(
+      "usage",
+      `${JSON.stringify(modifiers)} is not made of modifier keys.`,
+      "Join any of ctrl, shift, alt and super with +.",
+    );
+  }
+  if ((x === undefined) !== (y === undefined))
+    throw new RdpError("usage", "--x and --y go together.", "Give both, or neither.");
+  if (x !== undefined) forbid(flags, controlFlags.shape, "--x and --y");
+  else if (namesControl(flags)) verifyControl(flags);
+  else missing("--x and --y, --ref or --name");
+}
+
 /** The point of the screen that a target stands for. A control is scrolled into view for it. */
 async function locate(context: InputContext, { x, y, ...flags }: Target, purpose?: Purpose): Promise<Point> {
   const { view, aim } = context;
   if (!view) throw new Error("Only a release is let through without a view.");
   let point: Point;
-  if (x === undefined && y === undefined) {
-    if (!namesControl(flags)) missing("--x and --y, --ref or --name");
+  if (x === undefined || y === undefined) {
     const hand = new GatedHand(context);
     ({ point } = await reach(hand, await hand.find(flags), purpose));
   } else {
-    if (x === undefined || y === undefined)
-      throw new RdpError("usage", "--x and --y go together.", "Give both, or neither.");
-    forbid(flags, controlFlags.shape, "--x and --y");
     point = toScreen(view, { x, y });
   }
   aim(point);
   return point;
 }
 
-/** The modifiers are checked first, since finding a target may scroll. */
 async function perform(
   { desktop, dispatch }: InputContext,
-  plan: () => Promise<Action[]>,
+  actions: Action[],
   held?: string,
 ): Promise<{ dispatched: true }> {
-  const keysyms = held ? parseChord(held) : [];
-  if (!keysyms.every(isModifier)) {
-    throw new RdpError(
-      "usage",
-      `${JSON.stringify(held)} is not made of modifier keys.`,
-      "Join any of ctrl, shift, alt and super with +.",
-    );
-  }
-  await desktop.perform(holding(keysyms, await plan()), dispatch);
+  await desktop.perform(holding(held ? parseChord(held) : [], actions), dispatch);
   return { dispatched: true };
 }
 
@@ -83,14 +89,11 @@ export const click = defineCommand({
     modifiers,
   }),
   output: dispatched,
+  verify: verifyTarget,
   narrate: ({ button, count }) =>
     count === 2 ? "Double-click" : button === "right" ? "Right-click" : "Click",
-  run: (context, args) =>
-    perform(
-      context,
-      async () => clicks(await locate(context, args), args.button, args.count),
-      args.modifiers,
-    ),
+  run: async (context, args) =>
+    perform(context, clicks(await locate(context, args), args.button, args.count), args.modifiers),
 });
 
 export const move = defineCommand({
@@ -102,8 +105,8 @@ export const move = defineCommand({
   harm: "only_adds",
   input: target,
   output: dispatched,
-  run: (context, args) =>
-    perform(context, async () => [{ type: "move", to: await locate(context, args, HOVER) }]),
+  verify: verifyTarget,
+  run: async (context, args) => perform(context, [{ type: "move", to: await locate(context, args, HOVER) }]),
 });
 
 export const mouseDown = defineCommand({
@@ -122,8 +125,9 @@ export const mouseDown = defineCommand({
       .meta({ placeholder: "ms", description: "Let go after this long without further input" }),
   }),
   output: dispatched,
+  verify: (args) => isGiven(args) && verifyTarget(args),
   async run(context, args) {
-    const sent = await perform(context, async () => [
+    const sent = await perform(context, [
       ...(await moveIfAsked(context, args)),
       { type: "button", button: args.button, down: true },
     ]);
@@ -140,11 +144,12 @@ export const mouseUp = defineCommand({
   toolGroup: "pointer",
   input: target.extend({ button }),
   output: dispatched,
+  verify: (args) => isGiven(args) && verifyTarget(args),
   releases: (desktop, args) => desktop.isHeld(args.button),
   async run(context, args) {
     const { desktop, session } = context;
     session.gate.hold.checkNotExpired();
-    const sent = await perform(context, async () => [
+    const sent = await perform(context, [
       ...(await moveIfAsked(context, args, HOVER)),
       { type: "button", button: args.button, down: false },
     ]);
@@ -155,8 +160,7 @@ export const mouseUp = defineCommand({
 
 async function moveIfAsked(context: InputContext, where: Target, purpose?: Purpose): Promise<Action[]> {
   context.aim("pointer");
-  const isAsked = (where.x ?? where.y) !== undefined || namesControl(where);
-  return isAsked && context.view ? [{ type: "move", to: await locate(context, where, purpose) }] : [];
+  return isGiven(where) && context.view ? [{ type: "move", to: await locate(context, where, purpose) }] : [];
 }
 
 export const drag = defineCommand({
@@ -173,16 +177,16 @@ export const drag = defineCommand({
     modifiers,
   }),
   output: dispatched,
-  run(context, { to_x: x, to_y: y, to_ref, ...args }) {
+  verify({ to_x: x, to_y: y, to_ref, ...args }) {
+    verifyTarget(args);
     if (to_ref !== undefined) forbid({ to_x: x, to_y: y }, { to_x: x, to_y: y }, "--to-ref");
     else if (x === undefined || y === undefined) missing("--to-x and --to-y, or --to-ref");
-    const plan = async (): Promise<Action[]> => {
-      // Scrolling to one end would move the other.
-      const from = await locate(context, args, { mayScroll: to_ref !== undefined });
-      const to = await locate(context, { x, y, ref: to_ref }, { ...HOVER, mayScroll: false });
-      return dragging(from, to, args.button);
-    };
-    return perform(context, plan, args.modifiers);
+  },
+  async run(context, { to_x: x, to_y: y, to_ref, ...args }) {
+    // Scrolling to one end would move the other.
+    const from = await locate(context, args, { mayScroll: to_ref !== undefined });
+    const to = await locate(context, { x, y, ref: to_ref }, { ...HOVER, mayScroll: false });
+    return perform(context, dragging(from, to, args.button), args.modifiers);
   },
 });
 
@@ -198,13 +202,11 @@ export const scroll = defineCommand({
     modifiers,
   }),
   output: dispatched,
-  run(context, args) {
+  verify(args) {
+    verifyTarget(args);
     if (args.dx === 0 && args.dy === 0)
       throw new RdpError("usage", "There is nothing to scroll by.", "Give --dx or --dy.");
-    return perform(
-      context,
-      async () => scrolling(await locate(context, args, HOVER), args.dx, args.dy),
-      args.modifiers,
-    );
   },
+  run: async (context, args) =>
+    perform(context, scrolling(await locate(context, args, HOVER), args.dx, args.dy), args.modifiers),
 });

@@ -18,6 +18,7 @@ import { read } from "./read.ts";
 import { screenshot } from "./screenshot.ts";
 import { disconnect, reconnect, sessions, status } from "./sessions.ts";
 import { snapshot } from "./snapshot.ts";
+import { batch } from "./steps/batch.ts";
 import { linuxEnd, linuxTargets } from "./targets.ts";
 
 import { filesCancel, filesDownload, filesResume, filesStatus, filesUpload } from "./transfers.ts";
@@ -56,6 +57,7 @@ export const COMMANDS: Command[] = [
   select,
   check,
   menu,
+  batch,
   windowsList,
   windowsFocus,
   windowsMove,

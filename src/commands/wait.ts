@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { RdpError } from "../protocol/errors.ts";
-import { conditionFields, conditionList, matchFields, withSince } from "./conditions.ts";
+import { checkFlags, conditionFields, conditionList, matchFields, withSince } from "./conditions.ts";
 import { defineCommand } from "./define.ts";
 import { outPath } from "./fields.ts";
 import { checkOut, imageFields } from "./image.ts";
@@ -26,8 +26,9 @@ export const wait = defineCommand({
       .meta({ cli: false, description: "Then get an image and an observation" }),
   }),
   output: matchFields.extend(imageFields.partial().shape),
-  async run({ call, session }, { any, out, screenshot, condition, since, ...details }) {
-    const stray = any && Object.keys(conditionFields.shape).some((name) => name in details);
+  verify({ any, condition, ...details }) {
+    const stray =
+      any && Object.keys(conditionFields.shape).some((name) => name !== "since" && name in details);
     if (stray || Boolean(condition) === Boolean(any)) {
       throw new RdpError(
         "usage",
@@ -35,6 +36,9 @@ export const wait = defineCommand({
         "See `rdp-cli wait --help`.",
       );
     }
+    for (const each of condition ? [{ ...details, condition }] : (any ?? [])) checkFlags(each);
+  },
+  async run({ call, session }, { any, out, screenshot, condition, since, ...details }) {
     if (out) await checkOut(call, out);
     const earlier = since === undefined ? undefined : session.gate.observations.recall(since);
     const conditions = condition

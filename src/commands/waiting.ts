@@ -4,7 +4,7 @@ import { RdpError } from "../protocol/errors.ts";
 import type { Scene } from "../screen/scene.ts";
 import type { Session } from "../session/session.ts";
 import type { Call } from "./call.ts";
-import { type Condition, checkFlags, type matchFields } from "./conditions.ts";
+import type { Condition, matchFields } from "./conditions.ts";
 import { WATCHES } from "./watches.ts";
 
 export type Match = z.input<typeof matchFields>;
@@ -28,7 +28,6 @@ export async function prepareWait(
 ): Promise<(before: Scene | undefined, signal: AbortSignal) => Promise<Match>> {
   const watches = await Promise.all(
     conditions.map(async (condition) => {
-      checkFlags(condition);
       const since =
         condition.since === undefined ? undefined : session.gate.observations.recall(condition.since).scene;
       return {

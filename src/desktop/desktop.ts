@@ -167,6 +167,8 @@ export interface Windows {
   /** The last list, which is read again whenever a window comes, goes or is renamed. */
   readonly latest: AppWindow[];
   readonly changes: Changes;
+  /** Goes up as soon as a window is heard to come or go, before any list shows it. */
+  readonly turnover: number;
   askToFocus(id: number): void;
   askToPlace(id: number, box: Box): void;
   /** Does what a window's close button does. False if the window takes no such request. */

@@ -31,10 +31,9 @@ export async function callTool(
   const { reply, attachment } = await client
     .call(command, args, { limits, signal: context.mcpReq.signal, onProgress: progress?.report })
     .finally(progress?.stop);
-  if (!reply.ok) return resultOf({ ok: false, error: wording.ofError(reply.error) });
-  const result = resultOf(reply);
+  const result = resultOf(reply.ok ? reply : { ok: false, error: wording.ofError(reply.error) });
   if (attachment.length > 0) {
-    const mimeType = `image/${reply.data.format ?? "png"}`;
+    const mimeType = `image/${(reply.ok && reply.data.format) || "png"}`;
     result.content.push({ type: "image", mimeType, data: attachment.toString("base64") });
   }
   return result;

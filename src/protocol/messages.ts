@@ -53,5 +53,5 @@ export type BrokerMessage =
 export interface Progress {
   done: number;
   total: number;
-  unit: "bytes" | "characters";
+  unit: "bytes" | "characters" | "steps";
 }

@@ -17,8 +17,25 @@ export interface Scene {
   time: number;
 }
 
-export async function sceneOf({ desktop, mirror }: Screen, signal: AbortSignal): Promise<Scene> {
+/** A scene on its way. Its layout comes sooner than its pixels, and either may be left unread. */
+export interface Glance {
+  layout: Promise<Layout>;
+  scene: Promise<Scene>;
+}
+
+export function startLook({ desktop, mirror }: Screen, signal: AbortSignal): Glance {
   const time = performance.now();
-  const [frame, layout] = await Promise.all([mirror.current(signal), desktop.survey(signal)]);
-  return { frame, layout, windows: desktop.windows?.latest ?? [], time };
+  const parts = [mirror.current(signal), desktop.survey(signal)] as const;
+  const scene = Promise.all(parts).then(([frame, layout]) => ({
+    frame,
+    layout,
+    windows: desktop.windows?.latest ?? [],
+    time,
+  }));
+  scene.catch(() => {});
+  return { layout: parts[1], scene };
+}
+
+export function sceneOf(screen: Screen, signal: AbortSignal): Promise<Scene> {
+  return startLook(screen, signal).scene;
 }

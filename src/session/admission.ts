@@ -1,8 +1,8 @@
 import type { Desktop, Dispatch, Layout } from "../desktop/desktop.ts";
 import type { Point } from "../desktop/geometry.ts";
-import { type Scene, sceneOf } from "../screen/scene.ts";
+import { type Glance, type Scene, startLook } from "../screen/scene.ts";
 import type { View } from "../screen/view.ts";
-import type { Observation } from "./observations.ts";
+import type { Moment, Observation } from "./observations.ts";
 import { checkFocus, checkKeyboard, checkPointer, checkReceiver } from "./staleness.ts";
 import type { Link } from "./target.ts";
 
@@ -28,6 +28,22 @@ export interface Admission {
   follow(): Promise<void>;
 }
 
+/** Where some input is about to go, and the screen just then. */
+export interface Approach extends Glance {
+  kind: Kind;
+  points: Point[];
+}
+
+/** A batch or a flow. It has the session to itself, and vouches for its steps in place of an observation. */
+export interface Run {
+  /** Waits until the last step has been taken, and gives what coordinates and refs go by. */
+  ready(link: Link, now: Moment, signal: AbortSignal): Promise<Pick<Observation, "token" | "view">>;
+  /** Rejects unless the screen is as the steps so far have made it. It may have looked again, and gives what it saw. */
+  check(link: Link, approach: Approach, signal: AbortSignal): Promise<Layout>;
+  /** Called just before each write of input. */
+  sending(link: Link): void;
+}
+
 /** Compares the real screen with the one that some input cites, at the places where that input is going. */
 export class Aim {
   readonly points: Point[] = [];
@@ -35,15 +51,17 @@ export class Aim {
   readonly scene: Promise<Scene>;
   readonly #link: Link;
   readonly #signal: AbortSignal;
+  readonly #first: Glance;
   #kind: Kind = "keys";
   #isChecked = false;
+  /** Has the focus that the rest of the input must go to. */
   #followed: Layout | undefined;
 
   constructor(link: Link, signal: AbortSignal) {
     this.#link = link;
     this.#signal = signal;
-    this.scene = sceneOf(link, signal);
-    this.scene.catch(() => {});
+    this.#first = startLook(link, signal);
+    this.scene = this.#first.scene;
   }
 
   get isText(): boolean {
@@ -61,16 +79,24 @@ export class Aim {
     this.#followed = await this.#link.desktop.survey(this.#signal);
   }
 
-  /** Once a piece of the input has been sent, the pixels change by its own doing, and only the focus counts. */
-  async check(cited: Observation, allowChanged: boolean, hasSent: boolean): Promise<void> {
-    if (hasSent)
-      return checkFocus(this.#followed ?? cited.scene.layout, await this.#link.desktop.survey(this.#signal));
-    const looking = this.#isChecked ? sceneOf(this.#link, this.#signal) : this.scene;
+  /** Before the first piece of the input. It cites an observation, or is a step of a run, or both. */
+  async check(cited: Observation | undefined, run: Run | undefined, allowChanged: boolean): Promise<void> {
+    const [link, signal, kind, points] = [this.#link, this.#signal, this.#kind, this.points];
+    const { layout, scene } = this.#isChecked ? startLook(link, signal) : this.#first;
     this.#isChecked = true;
-    const now = await looking;
-    if (this.#kind === "keys" || this.#kind === "text") checkKeyboard(cited, now, allowChanged);
-    if (this.#kind === "text") checkReceiver(now);
-    if (this.#kind === "pointer")
-      checkPointer(cited, now, this.points.length > 0 ? this.points : [now.layout.pointer], allowChanged);
+    if (cited) {
+      const now = await scene;
+      if (kind === "keys" || kind === "text") checkKeyboard(cited, now, allowChanged);
+      if (kind === "pointer")
+        checkPointer(cited, now, points.length > 0 ? points : [now.layout.pointer], allowChanged);
+    }
+    const checked = await (run?.check(link, { kind, points, layout, scene }, signal) ?? layout);
+    if (kind === "text") checkReceiver(link.mirror.latest, checked);
+    this.#followed ??= cited?.scene.layout ?? checked;
+  }
+
+  /** Once a piece has been sent, the pixels change by its own doing, and only the focus counts. */
+  async checkAgain(): Promise<void> {
+    checkFocus(this.#followed ?? (await this.#first.layout), await this.#link.desktop.survey(this.#signal));
   }
 }

@@ -4,7 +4,7 @@ import { RdpError } from "../protocol/errors.ts";
 import type { Scene } from "../screen/scene.ts";
 import type { View } from "../screen/view.ts";
 import { Activity, type Deed } from "./activity.ts";
-import { type Admission, Aim } from "./admission.ts";
+import { type Admission, Aim, type Run } from "./admission.ts";
 import { ButtonHold } from "./button-hold.ts";
 import type { Control } from "./control.ts";
 import { agentRefusal, type ControlState, holds, notYours, type Person } from "./control-state.ts";
@@ -15,6 +15,8 @@ import { Writes } from "./writes.ts";
 
 export interface InputRequest {
   token: string | undefined;
+  /** What it is a step of. */
+  run?: Run;
   signal: AbortSignal;
   /** What a person who watches is told. */
   summary: string;
@@ -60,6 +62,7 @@ export class InputGate {
   /** Goes up at both ends of every write, so that a screenshot taken in the midst of input is spoilt too. */
   #inputs = 0;
   #last: LastInput | undefined;
+  #holder: Run | undefined;
   #handedOver: Promise<unknown> = Promise.resolve();
 
   constructor(links: Links, control: Control) {
@@ -106,33 +109,64 @@ export class InputGate {
     return this.observations.issue({ scene, wake }, choose(scene), { ...this.moment(link), used, control });
   }
 
+  /** Keeps other agents' input out while `job` runs. A person can still take over. */
+  async reserve<T>(run: Run, signal: AbortSignal, job: () => Promise<T>): Promise<T> {
+    this.checkFree(undefined);
+    this.#holder = run;
+    try {
+      // Input that was let in before may still be going.
+      await this.#queue.run(async () => {}, signal);
+      return await job();
+    } finally {
+      this.#holder = undefined;
+    }
+  }
+
+  /** The observation that a run starts from, if the agent may act on it. */
+  cite(token: string | undefined, signal: AbortSignal): Promise<Observation> {
+    return this.asAgent(signal, async (allowed) => {
+      this.checkFree(undefined);
+      if (token === undefined) throw uncited();
+      return this.observations.fresh(token, this.moment(await this.#links.link(allowed)));
+    });
+  }
+
+  /** Throws if some other run has reserved the session. */
+  checkFree(run: Run | undefined): void {
+    if (this.#holder && this.#holder !== run)
+      throw new RdpError("busy", "A batch or a flow is at work in this session.", "Wait until it has ended.");
+  }
+
   /** The agent's input. Every failure says in `details.dispatched` whether anything reached the desktop. */
   async input<T>(request: InputRequest, act: (admission: Admission) => Promise<T>): Promise<Sent<T>> {
-    const { token, summary, allowChanged, releases } = request;
+    const { token, run, summary, allowChanged, releases } = request;
     let aim: Aim | undefined;
     let deed: Deed | undefined;
     const writes = new Writes();
     const tell = (): Deed => (deed ??= this.activity.add(summary, aim?.points));
 
-    const admit = async (link: Link, token: string, signal: AbortSignal): Promise<Sent<T>> => {
+    const admit = async (link: Link, signal: AbortSignal): Promise<Sent<T>> => {
       const { desktop } = link;
-      const cite = (): Observation => this.observations.fresh(token, this.moment(link));
-      const cited = releases?.(desktop) ? undefined : cite();
-      const view = cited?.view ?? this.observations.stillFitting(token, this.moment(link));
+      const isRelease = releases?.(desktop) ?? false;
+      const cite = (): Observation | undefined =>
+        token === undefined || isRelease ? undefined : this.observations.fresh(token, this.moment(link));
+      const cited = cite();
+      const basis = (await run?.ready(link, this.moment(link), signal)) ?? cited;
+      const view = basis?.view ?? this.observations.stillFitting(token ?? "", this.moment(link));
       const aimed = new Aim(link, signal);
       aim = aimed;
       const time = performance.now();
       const dispatch: Dispatch = {
         signal,
         async check() {
+          if (isRelease) return;
+          if (writes.haveBegun) return aimed.checkAgain();
           // Getting ready to send takes round trips, in which the screen may have been resized.
-          if (cited)
-            await aimed
-              .check(cited, allowChanged, writes.haveBegun)
-              .finally(() => writes.haveBegun || cite());
+          await aimed.check(cited, run, allowChanged).finally(() => writes.haveBegun || cite());
         },
         sending: () => {
           signal.throwIfAborted();
+          run?.sending(link);
           writes.sending();
           tell();
           this.#inputs++;
@@ -143,7 +177,7 @@ export class InputGate {
         const result = await act({
           link,
           desktop,
-          token,
+          token: basis?.token ?? token ?? "",
           view,
           dispatch,
           aim: (target) => aimed.at(target),
@@ -158,8 +192,9 @@ export class InputGate {
 
     try {
       return await this.asAgent(request.signal, (signal) => {
-        if (token === undefined) throw uncited();
-        return this.inTurn(signal, (link) => admit(link, token, signal));
+        this.checkFree(run);
+        if (token === undefined && !run) throw uncited();
+        return this.inTurn(signal, (link) => admit(link, signal));
       });
     } catch (cause) {
       const error = RdpError.from(cause);

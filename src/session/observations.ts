@@ -69,10 +69,7 @@ export class Observations {
 
   /** The observation, if nothing has spoilt it. */
   fresh(token: string, now: Moment): Observation {
-    const then = this.#moments.get(token) ?? now;
-    for (const reason of Object.keys(SPOILERS) as Spoiler[]) {
-      if (then[reason] !== now[reason]) throw stale(reason, SPOILERS[reason]);
-    }
+    checkSince(this.#moments.get(token) ?? now, now);
     return this.recall(token);
   }
 
@@ -80,6 +77,13 @@ export class Observations {
   stillFitting(token: string, now: Moment): View | undefined {
     const { moment, view } = this.#kept.get(token)?.observation ?? {};
     return moment?.connection === now.connection && moment.geometry === now.geometry ? view : undefined;
+  }
+}
+
+/** Throws if anything has happened between two moments that spoils an observation. */
+export function checkSince(then: Moment, now: Moment): void {
+  for (const reason of Object.keys(SPOILERS) as Spoiler[]) {
+    if (then[reason] !== now[reason]) throw stale(reason, SPOILERS[reason]);
   }
 }
 

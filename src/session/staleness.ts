@@ -1,5 +1,5 @@
 import type { Layout, Surface } from "../desktop/desktop.ts";
-import { type Box, covers, intersection, type Point, wholeOf } from "../desktop/geometry.ts";
+import { type Box, covers, intersection, type Point, type Size, wholeOf } from "../desktop/geometry.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { type Comparison, changeAtTarget, changeInWindow } from "../screen/material-change.ts";
 import type { Scene } from "../screen/scene.ts";
@@ -73,9 +73,9 @@ export function checkFocus(before: Layout, now: Layout): void {
 }
 
 /** With no window to give it to, a window manager parks the focus on one of its own, off the screen. */
-export function checkReceiver({ frame, layout }: Scene): void {
+export function checkReceiver(screen: Size, layout: Layout): void {
   const window = layout.surfaces.find(({ id }) => id === layout.focus?.surface);
-  if (window && intersection(window.box, wholeOf(frame))) return;
+  if (window && intersection(window.box, wholeOf(screen))) return;
   throw new RdpError(
     "not_delivered",
     "No window has the keyboard focus.",
@@ -83,7 +83,7 @@ export function checkReceiver({ frame, layout }: Scene): void {
   );
 }
 
-function surfaceAt({ surfaces }: Layout, point: Point): Surface | undefined {
+export function surfaceAt({ surfaces }: Layout, point: Point): Surface | undefined {
   return surfaces.findLast(({ box }) => covers(box, point));
 }
 

@@ -5,6 +5,7 @@ import type { Desktop } from "../rig/desktop.ts";
 import { CHROMIUM_FLAGS, servePage } from "../rig/page.ts";
 import { locate } from "../rig/programs.ts";
 import { application } from "../rig/session.ts";
+import { ticketEvents, ticketForm } from "../rig/ticket-form.ts";
 import { until } from "../rig/until.ts";
 import { EventLog } from "../rig/xev.ts";
 import { type Connect, owned, scratch } from "./fixtures.ts";
@@ -73,4 +74,10 @@ export async function openChromium(connect: Connect, html: string) {
   await until(() => page.reported() !== undefined);
   await session.display.restingPixels();
   return { session, page };
+}
+
+export async function openTicketForm(connect: Connect, ...flags: string[]) {
+  const file = join(await scratch(), "events");
+  const session = await connect(...ticketForm(file), ...flags);
+  return { session, events: () => ticketEvents(file) };
 }

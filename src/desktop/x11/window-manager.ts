@@ -43,9 +43,15 @@ export class WindowManager {
   /** Bottom first. */
   #stack: Managed[] = [];
 
-  static async start(x: XConnection): Promise<void> {
+  static async start(x: XConnection): Promise<WindowManager> {
     const manager = new WindowManager(x);
     await manager.#events.run(() => manager.#adopt());
+    return manager;
+  }
+
+  /** Resolves when it has answered every request that it has heard so far. */
+  caughtUp(): Promise<void> {
+    return this.#events.run(async () => {});
   }
 
   private constructor(x: XConnection) {

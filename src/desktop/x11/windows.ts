@@ -19,6 +19,7 @@ const REMOVE_STATE = 0;
 /** The apps' windows, by the EWMH conventions that our window manager shares with others, or without any. */
 export class X11Windows implements Windows {
   readonly changes = new Changes();
+  turnover = 0;
   readonly #x: XConnection;
   readonly #surfaces: Surfaces;
   /** Windows that are, or may be about to be, on the list. Asking about them along with it saves a round trip. */
@@ -36,10 +37,15 @@ export class X11Windows implements Windows {
       x.on(event, ({ wid, overrideRedirect }) => {
         if (overrideRedirect) return;
         this.#candidates.add(wid);
+        this.turnover++;
         this.#refresh();
       });
     }
-    x.on("UnmapNotify", ({ wid }) => this.#candidates.has(wid) && this.#refresh());
+    x.on("UnmapNotify", ({ wid }) => {
+      if (!this.#candidates.has(wid)) return;
+      this.turnover++;
+      this.#refresh();
+    });
     x.on("PropertyNotify", ({ atom }) => WATCHED.some((name) => x.atoms[name] === atom) && this.#refresh());
   }
 

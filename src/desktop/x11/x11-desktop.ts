@@ -71,7 +71,7 @@ export async function openX11Desktop(host: Host, display: X11Display, signal: Ab
   };
 
   try {
-    const [seeing, { x, devices, surfaces, windows }] = await abortable(
+    const [seeing, { x, devices, surfaces, windows, manager }] = await abortable(
       Promise.all([
         connect("pixels").then((x) => watch(x, display)),
         connect("messages").then((x) => takeControl(x, display)),
@@ -106,7 +106,12 @@ export async function openX11Desktop(host: Host, display: X11Display, signal: Ab
       perform: (actions, dispatch) => input.perform(actions, dispatch),
       type: (keysyms, dispatch, onSent) => input.type(keysyms, dispatch, onSent),
       paste: (text, dispatch) => paste({ x, focus, input, clipboard, isShared }, text, dispatch),
-      acknowledge: (signal, layout) => input.acknowledge(signal, layout && focusIn.get(layout)),
+      async acknowledge(signal, layout) {
+        const isAcknowledged = await input.acknowledge(signal, layout && focusIn.get(layout));
+        // A dialog that the input has opened is on the screen only once it has been placed.
+        if (manager) await abortable(manager.caughtUp(), signal);
+        return isAcknowledged;
+      },
       isHeld: (button) => input.isHeld(button),
       release() {
         devices.release();
@@ -142,15 +147,22 @@ async function watch(
 async function takeControl(
   x: XConnection,
   display: X11Display,
-): Promise<{ x: XConnection; devices: Devices; surfaces: Surfaces; windows: X11Windows }> {
+): Promise<{
+  x: XConnection;
+  devices: Devices;
+  surfaces: Surfaces;
+  windows: X11Windows;
+  manager?: WindowManager;
+}> {
   const surfaces = new Surfaces(x);
   const windows = new X11Windows(x, surfaces);
+  let manager: WindowManager | undefined;
   const manage = async (): Promise<void> => {
     await x.internAtoms();
     if (display.kind === "own") {
       // A key whose release is lost with the link would otherwise repeat for ever.
       x.send("ChangeKeyboardControl", { autoRepeatMode: 0 });
-      await WindowManager.start(x);
+      manager = await WindowManager.start(x);
     } else {
       // Besides the news of windows, this brings the answers to pings, which apps send to the root window.
       x.send("ChangeWindowAttributes", x.root, {
@@ -167,5 +179,5 @@ async function takeControl(
   };
   // Asking once now gets the extension's set-up out of the way of the first list of windows.
   const [devices] = await Promise.all([openDevices(), manage(), x.processOf(x.root)]);
-  return { x, devices, surfaces, windows };
+  return { x, devices, surfaces, windows, manager };
 }
