@@ -64,7 +64,7 @@ const id = createHash("sha256")
   .update(await bundleBroker(""))
   .digest("hex")
   .slice(0, 16);
-const { described, eventSchema } = await describeCommands();
+const { described, eventSchema, steps } = await describeCommands();
 const commands = [...described, ...OWN_COMMANDS.map((command) => ({ ...command, fields: [] }))];
 const manifest: Manifest = {
   version,
@@ -95,7 +95,7 @@ const mcp = await bundle("src/mcp/main.ts", {
   minify: true,
   define: { TABLE_JSON: JSON.stringify(JSON.stringify(table)) },
 });
-await replace("src/sdk/commands.generated.ts", renderSdkCommands(described, eventSchema));
+await replace("src/sdk/commands.generated.ts", renderSdkCommands(described, eventSchema, steps));
 await rm("dist/types", { recursive: true, force: true });
 execFileSync("node_modules/.bin/tsc", ["-p", "scripts/build/tsconfig.sdk.json"], { stdio: "inherit" });
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { whyBarred } from "../../src/commands/agent-limits.ts";
 import type { Command } from "../../src/commands/define.ts";
 import { sessionEvent } from "../../src/commands/events.ts";
+import { mayBeStep, stepSchema } from "../../src/commands/steps/step.ts";
 import { COMMANDS } from "../../src/commands/table.ts";
 import type { Flag } from "../../src/protocol/manifest.ts";
 import { type CommandSchemas, mapSchema, type Schema } from "../../src/protocol/schemas.ts";
@@ -40,6 +41,14 @@ export const described: Described[] = COMMANDS.map((command) => ({
     description: schema.description ?? "",
   })),
 }));
+
+/** For each command that can be a step of a batch, the flags that it then lacks. */
+export const steps: Record<string, string[]> = Object.fromEntries(
+  COMMANDS.filter(mayBeStep).map((command) => [
+    command.name,
+    Object.keys(command.input.shape).filter((flag) => !(flag in stepSchema(command).shape)),
+  ]),
+);
 
 export const eventSchema: Schema = schemaOf(sessionEvent, "output");
 

@@ -22,7 +22,11 @@ function ownersOf(command: CommandSchemas): string[] {
 }
 
 /** The source of src/sdk/commands.generated.ts: the command table as types, and the little that is needed of it at run time. */
-export function renderSdkCommands(commands: CommandSchemas[], event: Schema): string {
+export function renderSdkCommands(
+  commands: CommandSchemas[],
+  event: Schema,
+  steps: Record<string, string[]>,
+): string {
   const wording = new Wording(
     commands.map(({ name }) => name),
     commands.flatMap(flagsOf),
@@ -43,7 +47,9 @@ export function renderSdkCommands(commands: CommandSchemas[], event: Schema): st
     if (schema.placeholder === "X,Y,W,H") return "Box | string";
     if (type === "array") return `Array<${items ? typeOf(items) : "unknown"}>`;
     if (type !== "object") return type === "integer" ? "number" : String(type ?? "unknown");
-    return properties
+    const names = Object.keys(properties ?? {});
+    if (names.join() === "do") return "Step";
+    return names.length > 0
       ? members(schema)
       : `Record<string, ${typeof rest === "object" ? typeOf(rest) : "unknown"}>`;
   }
@@ -82,6 +88,13 @@ export function renderSdkCommands(commands: CommandSchemas[], event: Schema): st
     return overload("", hasImage ? `${reply} & { image?: Buffer }` : reply);
   }
 
+  function asStep(command: CommandSchemas): string[] {
+    const lacking = steps[command.name]?.map((flag) => JSON.stringify(camelCase(flag))).join(" | ");
+    return lacking
+      ? [`  | ({ do: "${methodOf(command)}" } & Omit<${typeName(command)}Args, ${lacking}>)`]
+      : [];
+  }
+
   // The keys of these fields are the user's own, such as the names of variables.
   const verbatim = new Set<string>();
   for (const schema of commands.flatMap(({ input, output }) => [input, output])) {
@@ -105,6 +118,7 @@ export function renderSdkCommands(commands: CommandSchemas[], event: Schema): st
       `export interface ${typeName(command)}Args ${members(command.input, IMPLIED)}`,
       `export interface ${typeName(command)}Reply ${members(command.output)}`,
     ]),
+    `export type Step =\n${commands.flatMap(asStep).join("\n")};`,
     `export type SessionEvent = ${typeOf(event)};`,
     ...["Client", "Session", "Observation"].map((owner) => {
       const methods = commands.filter((command) => ownersOf(command).includes(owner)).map(signatures);

@@ -81,6 +81,11 @@ function checkAllowed(command: Declared, limits: AgentLimits, given: Arguments):
   const denied = (message: string, hint: string): RdpError => new RdpError("policy_denied", message, hint);
   if (!mayUse(command.toolGroup, limits))
     throw denied(`This agent may not use \`${command.name}\`.`, "Ask the user to do it.");
+  if (!limits.groups.includes(command.toolGroup))
+    throw denied(
+      `This agent may not use \`${command.name}\`.`,
+      `Ask the user to start the server with \`--tools ${command.toolGroup}\`.`,
+    );
   if (limits.session !== undefined && given.session !== limits.session)
     throw denied(`This agent is pinned to the session ${limits.session}.`, "Leave out --session.");
   for (const flag of Object.keys(given)) {

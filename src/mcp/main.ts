@@ -13,7 +13,7 @@ import { Wording } from "../protocol/wording.ts";
 import { instructionsFor } from "./instructions.ts";
 import { type Flags, settingsOf } from "./settings.ts";
 import { takesStructure } from "./structure.ts";
-import { callTool, refuseTool } from "./tool-call.ts";
+import { callTool } from "./tool-call.ts";
 import { listTools } from "./tool-list.ts";
 
 /** Filled in by the build. */
@@ -26,8 +26,8 @@ const MAX_MESSAGE_BYTES = 8 * MAX_TEXT_BYTES;
 export function serve(flags: Flags): void {
   const { version, commands }: { version: string; commands: CommandSchemas[] } = JSON.parse(TABLE_JSON);
   const settings = settingsOf(flags);
-  const { limits, groups } = settings;
-  const offered = commands.filter(({ toolGroup }) => groups.includes(toolGroup));
+  const { limits } = settings;
+  const offered = commands.filter(({ toolGroup }) => limits.groups.includes(toolGroup));
   const byName = new Map(commands.map((command) => [toolName(command.name), command]));
   const wording = new Wording(
     commands.map(({ name }) => name),
@@ -50,9 +50,7 @@ export function serve(flags: Flags): void {
     server.setRequestHandler("tools/call", async ({ params: { name, arguments: args = {} } }, context) => {
       const command = byName.get(name);
       if (!command) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool ${name}.`);
-      const result = offered.includes(command)
-        ? await callTool(command, args, around, context)
-        : refuseTool(command, limits);
+      const result = await callTool(command, args, around, context);
       return isStructured(context) ? result : { content: result.content, isError: result.isError };
     });
     return mcp;

@@ -22,7 +22,6 @@ export interface Flags {
 
 export interface Settings {
   limits: AgentLimits;
-  groups: ToolGroup[];
   hasFullSchemas: boolean;
 }
 
@@ -43,16 +42,17 @@ export function settingsOf(flags: Flags): Settings {
     );
   if (!Number.isInteger(max_image_side) || max_image_side < MIN_SIDE)
     throw usage(`--max-image-side takes a whole number from ${MIN_SIDE}.`);
+  const reach = { session, choosesHosts: allow_connect };
   const limits = {
-    session,
-    choosesHosts: allow_connect,
+    ...reach,
+    groups: groupsOf(flags.tools ?? [], reach),
     localRoot: localRootOf(flags.local_root),
     maxImageSide: max_image_side,
   };
-  return { limits, groups: groupsOf(flags.tools ?? [], limits), hasFullSchemas: flags.full_schemas ?? false };
+  return { limits, hasFullSchemas: flags.full_schemas ?? false };
 }
 
-function groupsOf(lists: string[], limits: AgentLimits): ToolGroup[] {
+function groupsOf(lists: string[], limits: Pick<AgentLimits, "session" | "choosesHosts">): ToolGroup[] {
   const allowed = (Object.keys(TOOL_GROUPS) as ToolGroup[]).filter((group) => mayUse(group, limits));
   const asked = lists.flatMap((list) => list.toLowerCase().split(/[\s,]+/)).filter(Boolean);
   const refused = asked.find((name) => name !== "all" && !allowed.includes(name as ToolGroup));

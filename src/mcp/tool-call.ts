@@ -1,7 +1,6 @@
 import type { CallToolResult, ServerContext } from "@modelcontextprotocol/server";
-import { RdpError, type Reply } from "../protocol/errors.ts";
-import { type AgentLimits, mayUse } from "../protocol/limits.ts";
-import { toolName } from "../protocol/manifest.ts";
+import type { Reply } from "../protocol/errors.ts";
+import type { AgentLimits } from "../protocol/limits.ts";
 import type { Arguments, Progress } from "../protocol/messages.ts";
 import type { CommandSchemas } from "../protocol/schemas.ts";
 import type { StandingClient } from "../protocol/standing-client.ts";
@@ -37,17 +36,6 @@ export async function callTool(
     result.content.push({ type: "image", mimeType, data: attachment.toString("base64") });
   }
   return result;
-}
-
-/** The answer to a call of a command that this server does not list. */
-export function refuseTool({ name, effect, toolGroup }: CommandSchemas, limits: AgentLimits): CallToolResult {
-  const hint = mayUse(toolGroup, limits)
-    ? `Ask the user to start the server with \`--tools ${toolGroup}\`.`
-    : "Ask the user to do it.";
-  const details = effect === "input" ? { dispatched: false } : {};
-  return resultOf(
-    new RdpError("policy_denied", `This agent may not use \`${toolName(name)}\`.`, hint, details).toReply(),
-  );
 }
 
 function resultOf(reply: Reply): CallToolResult {

@@ -31,6 +31,8 @@ export interface CallOptions {
   onProgress?(progress: Progress): void;
   onEvent?(event: Record<string, unknown>): void;
   onPrompt?(question: Question): Promise<string | null>;
+  /** Told of each secret that the broker is given. */
+  onSecret?(value: string): void;
 }
 
 export interface Answer {
@@ -178,8 +180,11 @@ export class BrokerClient {
         answer(
           JSON.stringify(this.#env, (name, value) => (name.startsWith(SECRET_PREFIX) ? undefined : value)),
         );
-      else if (variable?.startsWith(SECRET_PREFIX)) answer(this.#env[variable] ?? null);
-      else (call?.onPrompt?.(message.question) ?? Promise.resolve(null)).then(answer, () => answer(null));
+      else if (variable?.startsWith(SECRET_PREFIX)) {
+        const value = this.#env[variable];
+        if (value) call?.onSecret?.(value);
+        answer(value ?? null);
+      } else (call?.onPrompt?.(message.question) ?? Promise.resolve(null)).then(answer, () => answer(null));
     }
   }
 }

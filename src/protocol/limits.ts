@@ -4,6 +4,8 @@ export interface AgentLimits {
   session?: string;
   /** Whether it may name hosts, programs and file roots itself, which is as strong as a shell. */
   choosesHosts: boolean;
+  /** The tools that it was given, which a step of a batch cannot go beyond. */
+  groups: ToolGroup[];
   /** Null if it may name no local path. */
   localRoot: LocalRoot | null;
   /** The longer side of an image, unless it asks for a width. */

@@ -5,7 +5,7 @@ import { type Answer, BrokerClient, BrokerGone, type CallOptions } from "./clien
 import { RdpError } from "./errors.ts";
 import { type CommandSummary, toolName } from "./manifest.ts";
 import type { Arguments } from "./messages.ts";
-import { SECRET_PREFIX, SecretMask } from "./secrets.ts";
+import { SecretMask } from "./secrets.ts";
 
 /** An open connection keeps the broker from leaving, or from making way for an upgrade. */
 const IDLE_MS = 30_000;
@@ -29,10 +29,12 @@ export class StandingClient {
     args: Arguments,
     options: CallOptions = {},
   ): Promise<Answer & { isBrokerGone?: boolean }> {
-    const secret = typeof args.secret === "string" && this.#env[SECRET_PREFIX + args.secret.toUpperCase()];
-    if (secret) this.#mask.add(secret);
     const { signal, onEvent } = options;
-    const masking: CallOptions = { ...options, onEvent: (event) => onEvent?.(this.#mask.apply(event)) };
+    const masking: CallOptions = {
+      ...options,
+      onSecret: (value) => this.#mask.add(value),
+      onEvent: (event) => onEvent?.(this.#mask.apply(event)),
+    };
     const send = async (): Promise<Answer> => {
       signal?.throwIfAborted();
       return (await this.#connected()).call(toolName(name), args, masking);

@@ -48,12 +48,13 @@ export async function run(
   throw error;
 }
 
-/** Replies give a region as a box, so arguments and their conditions take one too. */
+/** Replies give a region as a box, so arguments, their conditions and their steps take one too. */
 function regionsAsText(args: Arguments): Arguments {
-  for (const holder of [args, args.until, args.any].flat() as ({ region?: Box | string } | undefined)[]) {
-    if (typeof holder?.region !== "object" || !holder.region) continue;
-    const { x, y, width, height } = holder.region;
-    holder.region = `${x},${y},${width},${height}`;
+  for (const inner of [args.until, args.any, args.steps].flat())
+    if (typeof inner === "object" && inner) regionsAsText(inner as Arguments);
+  if (typeof args.region === "object" && args.region) {
+    const { x, y, width, height } = args.region as Box;
+    args.region = `${x},${y},${width},${height}`;
   }
   return args;
 }

@@ -11,7 +11,10 @@ async function admitted(shape: z.ZodRawShape, given: object, toolGroup: ToolGrou
   const path = await scratch();
   const localRoot = { path, alias: path, allowsDotFiles: false, offLimits: [] };
   const caller = { cwd: "/", umask: 0o022, env: {} };
-  const call = { caller, limits: { choosesHosts: false, localRoot, maxImageSide: 1280 } } as unknown as Call;
+  const call = {
+    caller,
+    limits: { groups: ["core", toolGroup], choosesHosts: false, localRoot, maxImageSide: 1280 },
+  } as unknown as Call;
   const args = await admit({ name: "new", toolGroup, input: z.strictObject(shape) }, call, { ...given });
   return { args: args as Record<string, string>, caller, path };
 }

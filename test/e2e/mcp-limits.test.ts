@@ -132,6 +132,33 @@ test("holds local paths to the working folder, less its dot-files", async ({ cli
   expect(await readFile(join(work, "report.txt"), "utf8")).toBe("report.txt");
 });
 
+test("a batch's steps are held to the same tools, session and local root, before the first one runs", async ({
+  cli,
+  connect,
+}) => {
+  const [root, work, elsewhere] = await Promise.all([scratch(), scratch(), scratch()]);
+  await Promise.all([fill(root, "kept.txt"), fill(work, "report.txt"), fill(elsewhere, "key")]);
+  const session = await connect(...plainApp(), "--linux-file-root", root, "--allow-exec");
+  const agent = await owned(Agent.start(cli, ["--session", session.id], { cwd: work }));
+  const upload = { do: "files_upload", local: "report.txt", wait: true };
+  const observation = await agent.observe();
+  for (const [step, refusal] of [
+    [{ do: "files_remove", path: "kept.txt" }, denied],
+    [{ do: "exec", argv: ["true"] }, denied],
+    [{ do: "screenshot", out: "report.txt" }, denied],
+    [{ do: "files_upload", local: join(elsewhere, "key") }, outside],
+    [{ do: "disconnect" }, toolError("usage")],
+    [{ do: "status", session: "s_other" }, toolError("usage")],
+  ])
+    expect(
+      await agent.run("batch", { observation, steps: [upload, step] }),
+      JSON.stringify(step),
+    ).toMatchObject(refusal);
+  expect(await filesIn(root)).toEqual(["kept.txt"]);
+  await agent.ok("batch", { observation, steps: [upload] });
+  expect(await filesIn(root)).toEqual(["kept.txt", "report.txt"]);
+});
+
 test("refuses local paths in or above the home folder until --local-root is given, and SSH's and its own files always", async ({
   cli,
   connect,

@@ -46,6 +46,16 @@ test("input is a method of an observation, which serves once, and gives the next
     { x: 61, y: 81 },
   ]);
   expect(await session.mousePosition()).toEqual({ x: 61, y: 81 });
+
+  const { steps } = await (await session.screenshot()).batch({
+    steps: [
+      { do: "mouseDown", x: 70, y: 70 },
+      { do: "mouseUp" },
+      { do: "wait", condition: "stable", quietMs: 1, region: part.region },
+    ],
+    screenshot: false,
+  });
+  expect(steps[2]?.data).toMatchObject({ matched: "stable", elapsedMs: expect.any(Number) });
 });
 
 test("disposal disconnects a session that connect opened, and leaves one that attach found", async ({
@@ -159,7 +169,11 @@ test("the SDK and the MCP server outlive the broker, and resend no input that wa
     owned(Session.connect(cli, [...sshd.flags(), ...flags])),
   );
   const session = await attachTo(outside);
-  const agent = await owned(Agent.start(cli, ["--session", session.id]));
+  const agent = await owned(
+    Agent.start(cli, ["--session", session.id, "--tools", "windows"], {
+      env: { RDPCLI_SECRET_PIN: "Recorder" },
+    }),
+  );
   const links: string[] = [];
   const listening = (async () => {
     for await (const event of session.events({ type: ["link"] }))
@@ -178,9 +192,11 @@ test("the SDK and the MCP server outlive the broker, and resend no input that wa
   expect(error).toMatchObject({ code: "disconnected", ...lost });
   await expect(view.type({ text: "1" })).rejects.toMatchObject({ details: { dispatched: false } });
 
+  await agent.ok("batch", { observation: await agent.observe(), steps: [{ do: "type", secret: "PIN" }] });
   const typing = agent.run("type", { observation: await agent.observe(), text: `2${LONG_TEXT}` });
   await killAfter("2");
   expect(await typing).toMatchObject(toolError("disconnected", lost));
+  expect(await agent.ok("windows_list")).toMatchObject({ windows: [{ title: "[secret]" }] });
 
   await agent.ok("type", { observation: await agent.observe(), text: "3" });
   await (await session.screenshot()).type({ text: "4", screenshot: false });

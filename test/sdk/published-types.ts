@@ -35,6 +35,14 @@ export async function commands(error: unknown) {
   is<string | undefined>(form.tree);
   is<Buffer>((await form.click({ name: "Save" })).image);
   is<string>((await session.read({ ref: "e7" })).text);
+  await form.batch({
+    steps: [
+      { do: "setValue", name: "Note", value: "a" },
+      { do: "key", keys: "Return" },
+    ],
+  });
+  // @ts-expect-error: a step has its own command's arguments
+  form.batch({ steps: [{ do: "key", text: "a" }] });
   // @ts-expect-error: input is a method of an observation
   session.click({ x: 1, y: 2 });
   // @ts-expect-error: without a look there is no next observation
