@@ -19,7 +19,8 @@ function describeApp({ id, path, pid, exitStatus }: App, windows: number[]): z.i
   return { id, path, pid, running: exitStatus === undefined, exit_status: exitStatus ?? null, windows };
 }
 
-export function requireExec({ allowsExec }: Session): void {
+export function requireExec({ allowsExec, route }: Session): void {
+  route.requireHost();
   if (allowsExec) return;
   throw new RdpError(
     "policy_denied",

@@ -1,16 +1,19 @@
 import { z } from "zod";
-import { RdpError } from "../protocol/errors.ts";
+import type { Size } from "../desktop/geometry.ts";
 import { Application } from "../session/application/application.ts";
 import { reattach } from "../session/application/kept.ts";
+import { attachToEndpoint, type Login } from "../session/endpoint-target.ts";
+import type { EndpointSite } from "../session/record.ts";
 import { Route } from "../session/route.ts";
 import { attachToDesktop } from "../session/shared-desktop.ts";
 import type { Started } from "../session/target.ts";
 import { appFlags, appRequest } from "./app-flags.ts";
 import type { Call } from "./call.ts";
 import { defineCommand } from "./define.ts";
+import { endpointFlags, loginsOf, placeOf, protocolFlag } from "./endpoint-flags.ts";
 import { displayName, displayOf, hostPath, localPath } from "./fields.ts";
 import { forbid, missing } from "./flag-rules.ts";
-import { attendantOf, destinationOf, hostFlags, passwordFlag } from "./host-flags.ts";
+import { attendantOf, hostFlags, passwordFlag } from "./host-flags.ts";
 import { profileFlag, withProfile } from "./saved-profiles.ts";
 import { describeSession, sessionStatus } from "./sessions.ts";
 
@@ -54,10 +57,7 @@ const desktopFlags = {
 
 export const connectFlags = z.strictObject({
   ...profileFlag,
-  protocol: z
-    .enum(["x11", "vnc", "rdp"])
-    .optional()
-    .meta({ placeholder: "x11", description: "How to reach the screen (default: x11)" }),
+  ...protocolFlag,
   mode: z
     .enum(["application", "desktop"])
     .optional()
@@ -66,6 +66,7 @@ export const connectFlags = z.strictObject({
     ),
   ...hostFlags,
   ...passwordFlag,
+  ...endpointFlags,
   ...applicationFlags,
   ...desktopFlags,
   reattach: displayName.optional().meta({
@@ -103,16 +104,14 @@ export const connect = defineCommand({
   output: sessionStatus,
   async run({ call }, given) {
     const flags = await withProfile(connectFlags, given, call.caller);
-    if (flags.protocol && flags.protocol !== "x11") {
-      throw new RdpError(
-        "unsupported",
-        `This build has no --protocol ${flags.protocol}.`,
-        "Use --protocol x11.",
-      );
-    }
-    const route = new Route(destinationOf(flags, call.caller), await attendantOf(call, flags));
+    const { destination, site } = placeOf(flags, call.caller);
+    const { attendant, login } = site
+      ? await loginsOf(call, flags)
+      : { attendant: await attendantOf(call, flags), login: undefined };
+    const route = new Route(destination, attendant);
+    if (flags.allow_exec) route.requireHost();
     const session = await call.broker.sessions.open(route, flags.allow_exec ?? false, (id) =>
-      start(id, route, flags, call),
+      start(id, route, flags, call, site && login && { site, login }),
     );
     return describeSession(session);
   },
@@ -123,6 +122,7 @@ function start(
   route: Route,
   flags: Flags,
   { broker, caller, signal, progress }: Call,
+  endpoint: { site: EndpointSite; login: Login } | undefined,
 ): Promise<Started> {
   if (flags.overwrite && !flags.upload) missing("With --overwrite, --upload");
   const files = {
@@ -133,6 +133,18 @@ function start(
     caller,
     onProgress: progress,
   };
+  if (endpoint) {
+    const { protocol } = endpoint.site;
+    const { size, ...ofAnApp } = applicationFlags;
+    const unfit = { ...ofAnApp, ...desktopFlags, reattach: true, ...(protocol === "vnc" && { size }) };
+    forbid(
+      flags,
+      { ...unfit, ...(flags.mode === "application" && { mode: true }) },
+      `--protocol ${protocol}`,
+    );
+    const site = { ...endpoint.site, size: protocol === "rdp" ? sizeOf(flags) : undefined };
+    return attachToEndpoint(route, { ...endpoint, site, files }, signal);
+  }
   if (flags.reattach) {
     forbid(flags, { ...applicationFlags, ...desktopFlags }, "--reattach");
     const claim = { display: displayOf(flags.reattach).number, sessionId, sessions: broker.sessions.list() };
@@ -146,10 +158,9 @@ function start(
     return attachToDesktop(route, { display, xauthority: flags.xauthority, files }, signal);
   }
   forbid(flags, desktopFlags, "--mode application");
-  const [width = 1280, height = 800] = flags.size?.split(/x/i).map(Number) ?? [];
   const plan = {
     request: appRequest(flags.application ?? missing("--application"), flags),
-    size: { width, height },
+    size: sizeOf(flags),
     lingerSeconds: flags.linger === undefined ? undefined : secondsOf(flags.linger),
   };
   return Application.start(
@@ -157,6 +168,11 @@ function start(
     { sessionId, plan, displayHost: flags.display_host ?? "auto", files },
     signal,
   );
+}
+
+function sizeOf({ size }: Flags): Size {
+  const [width = 1280, height = 800] = size?.split(/x/i).map(Number) ?? [];
+  return { width, height };
 }
 
 function secondsOf(time: string): number {

@@ -4,9 +4,9 @@ import { messageOf, RdpError } from "../protocol/errors.ts";
 import type { Arguments, Caller } from "../protocol/messages.ts";
 import { connectFlags } from "./connect.ts";
 import { defineCommand } from "./define.ts";
+import { placeOf } from "./endpoint-flags.ts";
 import { mappingLocalPaths } from "./fields.ts";
 import { missing } from "./flag-rules.ts";
-import { destinationOf } from "./host-flags.ts";
 import { profileName, SavedProfiles } from "./saved-profiles.ts";
 
 const savable = connectFlags.omit({ password: true, profile: true, reattach: true });
@@ -17,7 +17,7 @@ const SECRET =
   /(pass(word|wd|phrase)?|secret|token|credentials?|(api|access|secret|private)[-_]?key)=(?!$)|:\/\/[^/@:\s]*:[^/@\s]+@/i;
 const SECRET_OPTION = /^--?([\w-]+-)?(password|passphrase|secret|token|api-?key)$/i;
 /** What an agent is shown of a profile, which is enough to choose one. */
-const SUMMARY = ["host", "user", "local", "application", "display"];
+const SUMMARY = ["protocol", "via", "host", "user", "local", "application", "display"];
 
 const name = profileName.describe("The profile's name");
 
@@ -36,7 +36,7 @@ export const profileSave = defineCommand({
   async run({ call: { caller } }, args) {
     const flags = anchored(args, caller);
     if (Object.keys(flags).length === 0) missing("A flag to save");
-    if (flags.host || flags.local) destinationOf(flags, caller);
+    if (flags.host || flags.local || flags.via) placeOf(flags, caller);
     refuseSecrets(flags);
     const profiles = new SavedProfiles(caller);
     await profiles.save(args.name, flags, args.replace);

@@ -1,8 +1,11 @@
 import { z } from "zod";
+import type { Attendant } from "../host/ssh/keyring.ts";
 import { isPrivate } from "../session/control-state.ts";
+import { EndpointTarget } from "../session/endpoint-target.ts";
 import type { Session } from "../session/session.ts";
 import { controlOutcome } from "./control-outcome.ts";
 import { defineCommand } from "./define.ts";
+import { loginsOf } from "./endpoint-flags.ts";
 import { sessionId } from "./fields.ts";
 import { attendantOf, passwordFlag } from "./host-flags.ts";
 
@@ -13,16 +16,18 @@ export const sessionStatus = z.object({
   control: controlOutcome.shape.control,
   private: z.boolean().describe("Whether a person has hidden the screen and the clipboard"),
   handoff: z.string().nullable().describe("The message of a handoff that nobody has answered"),
-  protocol: z.enum(["x11"]),
+  protocol: z.enum(["x11", "vnc", "rdp"]),
   mode: z.enum(["application", "desktop"]),
   host: z.string(),
   width: z.int(),
   height: z.int(),
-  display: z.string().describe("The display's name on the machine where it runs"),
+  display: z
+    .string()
+    .describe("The display's name on the machine where it runs, or the VNC or RDP server's address"),
   xauthority: z.string().nullable().describe("Its cookie file there"),
   display_host: z.enum(["remote", "local"]),
   survives_link_loss: z.boolean().describe("Whether the desktop is still there after a lost link"),
-  file_root: z.string().describe("The folder on the host that `files` commands can reach"),
+  file_root: z.string().nullable().describe("The folder on the host that `files` commands can reach"),
   app: z
     .object({ path: z.string(), pid: z.int(), running: z.boolean(), exit_status: z.int().nullable() })
     .nullable()
@@ -32,6 +37,11 @@ export const sessionStatus = z.object({
     acknowledge: z.boolean(),
     clipboard: z.boolean(),
     manages_windows: z.boolean(),
+    windows: z.boolean(),
+    files: z.boolean(),
+    security: z.string().optional(),
+    certificate: z.string().nullable().optional(),
+    features: z.array(z.string()).optional(),
   }),
 });
 
@@ -39,6 +49,7 @@ export function describeSession({
   id,
   state,
   hostName,
+  route,
   size: { width, height },
   target,
   lastLink,
@@ -48,6 +59,7 @@ export function describeSession({
 }: Session): z.input<typeof sessionStatus> {
   const { facts, app } = target;
   const capabilities = lastLink?.desktop.capabilities;
+  const negotiated = capabilities?.negotiated;
   return {
     session: id,
     state: state.name,
@@ -55,7 +67,7 @@ export function describeSession({
     control: control.state.name,
     private: isPrivate(control.state),
     handoff: handoff.request?.message ?? null,
-    protocol: "x11",
+    protocol: facts.protocol,
     mode: facts.mode,
     host: hostName,
     width,
@@ -64,7 +76,7 @@ export function describeSession({
     xauthority: facts.xauthority ?? null,
     display_host: facts.displayHost,
     survives_link_loss: facts.survivesLinkLoss,
-    file_root: files.root.path,
+    file_root: route.hasHost ? files.root.path : null,
     app: app
       ? {
           path: app.path,
@@ -78,6 +90,9 @@ export function describeSession({
       acknowledge: capabilities?.acknowledge ?? false,
       clipboard: capabilities?.clipboard ?? false,
       manages_windows: capabilities?.managesWindows ?? false,
+      windows: facts.protocol === "x11",
+      files: route.hasHost,
+      ...(negotiated && { ...negotiated, certificate: negotiated.certificate ?? null }),
     },
   };
 }
@@ -121,9 +136,15 @@ export const reconnect = defineCommand({
   output: sessionStatus,
   async run({ call }, args) {
     const session = call.broker.sessions.get(args.session);
-    await session.route.renew(await attendantOf(call, args), call.signal, () =>
-      session.reconnect(call.signal),
-    );
+    const { route, target } = session;
+    const renew = (attendant: Attendant): Promise<void> =>
+      route.renew(attendant, call.signal, () => session.reconnect(call.signal));
+    if (target instanceof EndpointTarget) {
+      const { login, attendant } = await loginsOf(call, args);
+      await target.logIn(login, () => renew(attendant));
+    } else {
+      await renew(await attendantOf(call, args));
+    }
     return describeSession(session);
   },
 });

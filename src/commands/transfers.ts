@@ -79,6 +79,7 @@ export const filesUpload = defineCommand({
       umask: call.caller.umask,
       localRoot: localRootOf(call),
     };
+    session.route.requireHost();
     return reply(await session.files.transfers.upload(local, wish, call.signal), call, args.wait);
   },
 });
@@ -106,6 +107,7 @@ export const filesDownload = defineCommand({
       umask: call.caller.umask,
       localRoot: localRootOf(call),
     };
+    session.route.requireHost();
     return reply(await session.files.transfers.download(local, wish, call.signal), call, args.wait);
   },
 });
@@ -123,7 +125,8 @@ export const filesStatus = defineCommand({
       .optional()
       .describe("Without --transfer-id, this alone: each as above"),
   }),
-  async run({ call: { signal, limits }, session: { files } }, { transfer_id }) {
+  async run({ call: { signal, limits }, session: { files, route } }, { transfer_id }) {
+    route.requireHost();
     if (transfer_id !== undefined)
       return describeTransfer(await files.transfers.status(transfer_id, signal, limits));
     return { transfers: (await files.transfers.list(signal, limits)).map(describeTransfer) };

@@ -55,6 +55,17 @@ export interface Capabilities {
   clipboard: boolean;
   /** Whether rdp-cli is the window manager. */
   managesWindows: boolean;
+  /** Only for a VNC or RDP server. It may change while the link lasts, as the server shows what it can do. */
+  negotiated?: Negotiated;
+}
+
+export interface Negotiated {
+  /** In the protocol's own words, such as `X509Vnc` or `NLA`. */
+  security: string;
+  /** The SHA-256 of the server's certificate, if the link has TLS. */
+  certificate: string | undefined;
+  /** What the server has really used or announced, such as `zrle`, `cursor` or `gfx`. */
+  features: string[];
 }
 
 export interface PixelSource {

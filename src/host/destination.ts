@@ -10,6 +10,8 @@ export interface Destination {
   caller: Caller;
   /** Left out for this machine. */
   ssh?: SshRequest;
+  /** The VNC or RDP server of a session that has no host: neither SSH nor this machine. */
+  endpointOnly?: string;
   /** The public keys that the first login trusted, which `reach` fills in. They hold for the later ones. */
   hostKeys?: Record<string, string>;
 }

@@ -10,12 +10,14 @@ export interface Host {
   readonly closed: AbortSignal;
   /** Starts a `/bin/sh` that leads a process group of its own. */
   openShell(signal: AbortSignal, x11?: X11Forwarding): Promise<Shell>;
-  /** Connects to a Unix socket. `traffic` tells a slow link whether compressing it is worth the time. */
-  openSocket(path: string, traffic: Traffic, signal: AbortSignal): Promise<Duplex>;
+  /** Connects to a Unix socket, or to a port as the host sees it. `traffic` tells a slow link whether compressing it is worth the time. */
+  openSocket(address: SocketAddress, traffic: Traffic, signal: AbortSignal): Promise<Duplex>;
   /** Reaches its files by a way of their own, which is lost and closed apart from the host. */
   openFiles(signal: AbortSignal): Promise<FileSystem>;
   close(): void;
 }
+
+export type SocketAddress = string | { host: string; port: number };
 
 export type Traffic = "messages" | "pixels";
 

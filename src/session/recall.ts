@@ -2,6 +2,7 @@
 import type { Caller } from "../protocol/messages.ts";
 import { Application } from "./application/application.ts";
 import type { ControlState } from "./control-state.ts";
+import { EndpointTarget } from "./endpoint-target.ts";
 import { RECORD_VERSION, type SessionRecord } from "./record.ts";
 import { Route } from "./route.ts";
 import { Session } from "./session.ts";
@@ -37,7 +38,9 @@ export function recall(record: SessionRecord, current: Caller, scratchFolder: st
     target:
       target.mode === "application"
         ? Application.recall(route, id, target.site, target.apps)
-        : new SharedDesktop(route, id, target.site, target.apps),
+        : target.mode === "desktop"
+          ? new SharedDesktop(route, id, target.site, target.apps)
+          : new EndpointTarget(route, id, target.site),
     files: new SessionFiles(route, hostName, id, record.files),
   };
   return new Session({ id, route, hostName, allowsExec, scratchFolder }, { ...record, ...parts });

@@ -54,9 +54,20 @@ const desktopSite = z.object({
   isNamed: z.boolean(),
 });
 
+const endpointSite = z.object({
+  protocol: z.enum(["vnc", "rdp"]),
+  host: z.string(),
+  port: z.int(),
+  user: z.string().optional(),
+  certPin: z.string().optional(),
+  encryption: z.enum(["required", "shielded", "optional"]),
+  size: size.optional(),
+});
+
 const target = z.discriminatedUnion("mode", [
   z.object({ mode: z.literal("application"), site: applicationSite, apps }),
   z.object({ mode: z.literal("desktop"), site: desktopSite, apps }),
+  z.object({ mode: z.literal("endpoint"), site: endpointSite }),
 ]);
 
 /** Nobody has control of a session that comes back from its record. */
@@ -89,6 +100,7 @@ const destination = z.object({
       ssh_jump: text,
     })
     .optional(),
+  endpointOnly: text,
   hostKeys: z.record(z.string(), z.string()).optional(),
 });
 
@@ -114,4 +126,5 @@ export type TargetRecord = z.output<typeof target>;
 export type FilesRecord = z.output<typeof filesRecord>;
 export type ApplicationPlan = z.output<typeof applicationPlan>;
 export type ApplicationSite = z.output<typeof applicationSite>;
+export type EndpointSite = z.output<typeof endpointSite>;
 export type DesktopSite = z.output<typeof desktopSite>;

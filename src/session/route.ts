@@ -2,6 +2,7 @@ import { type Destination, reach } from "../host/destination.ts";
 import type { Host } from "../host/host.ts";
 import { OnDemand } from "../host/on-demand.ts";
 import { type Attendant, Keyring } from "../host/ssh/keyring.ts";
+import { RdpError } from "../protocol/errors.ts";
 
 /** The way to a session's host. It connects on first use, and again after a loss. */
 export class Route {
@@ -26,10 +27,24 @@ export class Route {
   }
 
   get name(): string {
-    return this.#host.last?.name ?? "";
+    return this.destination.endpointOnly ?? this.#host.last?.name ?? "";
   }
 
-  host(signal: AbortSignal): Promise<Host> {
+  get hasHost(): boolean {
+    return this.destination.endpointOnly === undefined;
+  }
+
+  requireHost(): void {
+    if (this.hasHost) return;
+    throw new RdpError(
+      "unsupported",
+      `This session has only the screen of ${this.name}. Files and programs are reached over SSH.`,
+      "Connect with --via USER@HOST.",
+    );
+  }
+
+  async host(signal: AbortSignal): Promise<Host> {
+    this.requireHost();
     return this.#host.get(signal);
   }
 

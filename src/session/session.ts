@@ -183,7 +183,7 @@ export class Session {
       this.#tether.failure = this.#ended = undefined;
     }, signal);
     // Files outlive the app, and need the login too.
-    if (this.state.name === "ended") await this.route.host(signal);
+    if (this.state.name === "ended" && this.route.hasHost) await this.route.host(signal);
     await this.link(signal);
   }
 
@@ -231,7 +231,7 @@ export class Session {
       }
     }
     // Only a link can release the keys, and give back the keycodes, that a lost one has left on someone's desktop.
-    const isShared = this.target.facts.mode === "desktop";
+    const isShared = this.target.facts.mode === "desktop" && this.target.facts.protocol === "x11";
     if (isShared && !this.#tether.live) await within(FIRST_TRY_MS, this.#tether.mend(), signal);
     const mayBeUntidy = isShared && this.state.name === "reconnecting";
     return this.#close(async () => {

@@ -75,6 +75,7 @@ export class SharedDesktop implements Target {
   get facts(): Facts {
     const { display, screen, xauthority } = this.#site;
     return {
+      protocol: "x11",
       mode: "desktop",
       display: screen ? `:${display}.${screen}` : `:${display}`,
       xauthority,

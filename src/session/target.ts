@@ -13,6 +13,7 @@ export interface Link {
 }
 
 export interface Facts {
+  protocol: "x11" | "vnc" | "rdp";
   mode: "application" | "desktop";
   display: string;
   /** The display's cookie file, on the machine that the display is on. */

@@ -49,7 +49,7 @@ export class Tether {
 
   /** A login that is refused again and again gets an address banned, so it is not repeated unasked. */
   get isRefused(): boolean {
-    return /^(auth|host_key)_/.test(this.failure?.code ?? "");
+    return /^(auth|host_key|cert)_/.test(this.failure?.code ?? "");
   }
 
   hold({ desktop, mirror }: Screen): void {

@@ -6,7 +6,7 @@ import { abortable } from "../../async/abort.ts";
 import { messageOf, RdpError } from "../../protocol/errors.ts";
 import type { Caller } from "../../protocol/messages.ts";
 import type { FileSystem } from "../file-system.ts";
-import type { Host, Traffic } from "../host.ts";
+import type { Host, SocketAddress, Traffic } from "../host.ts";
 import { quote, Shell } from "../shell.ts";
 import { LocalFiles } from "./local-files.ts";
 
@@ -31,8 +31,8 @@ export class LocalHost implements Host {
     return new Shell(child, this);
   }
 
-  async openSocket(path: string, _traffic: Traffic, signal: AbortSignal): Promise<Duplex> {
-    const socket = connect(path);
+  async openSocket(address: SocketAddress, _traffic: Traffic, signal: AbortSignal): Promise<Duplex> {
+    const socket = connect(typeof address === "string" ? { path: address } : address);
     const connected = once(socket, "connect").catch((error) => {
       throw new RdpError("unreachable", messageOf(error), "Check that a program listens on that socket.");
     });

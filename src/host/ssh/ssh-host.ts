@@ -4,8 +4,9 @@ import { abortable, bounded, onAbort } from "../../async/abort.ts";
 import { Queue } from "../../async/queue.ts";
 import { messageOf, RdpError } from "../../protocol/errors.ts";
 import type { FileSystem } from "../file-system.ts";
-import type { Host, Traffic, X11Forwarding } from "../host.ts";
+import type { Host, SocketAddress, Traffic, X11Forwarding } from "../host.ts";
 import { Shell } from "../shell.ts";
+import { endpoint } from "./address.ts";
 import { widenWindow } from "./channel-window.ts";
 import type { Connection } from "./connection.ts";
 import { FileProbe } from "./file-probe.ts";
@@ -67,7 +68,8 @@ export class SshHost implements Host {
     );
   }
 
-  async openSocket(path: string, traffic: Traffic, signal: AbortSignal): Promise<Duplex> {
+  async openSocket(path: SocketAddress, traffic: Traffic, signal: AbortSignal): Promise<Duplex> {
+    if (typeof path !== "string") return this.#openPort(path, signal);
     const { client } = traffic === "pixels" ? await abortable(this.#pixels, signal) : this.#first;
     const channel = await this.#open((done) => client.openssh_forwardOutStreamLocal(path, done), signal);
     if (channel instanceof Error) {
@@ -109,6 +111,24 @@ export class SshHost implements Host {
 
   close(): void {
     this.#closing.abort(new RdpError("disconnected", `The link to ${this.name} was closed.`, "Try again."));
+  }
+
+  /** What travels to a port is compressed or encrypted already. */
+  async #openPort(address: { host: string; port: number }, signal: AbortSignal): Promise<Duplex> {
+    const { client } = this.#first;
+    const channel = await this.#open(
+      (done) => client.forwardOut("127.0.0.1", 0, address.host, address.port, done),
+      signal,
+    );
+    if (channel instanceof Error) {
+      throw new RdpError(
+        "unreachable",
+        `${this.name} did not connect to ${endpoint(address)}: ${channel.message.replace(/^.*failure: /, "")}.`,
+        "Check that the server listens there, and that sshd allows it (AllowTcpForwarding, PermitOpen).",
+      );
+    }
+    widenWindow(channel);
+    return channel;
   }
 
   /** Resolves to nothing if that would trouble a person, or if it fails. */

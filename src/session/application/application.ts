@@ -44,6 +44,7 @@ export class Application implements Target {
     forwarding?: Forwarding,
   ) {
     this.facts = {
+      protocol: "x11",
       mode: "application",
       display: `:${site.display}`,
       xauthority: site.xauthority,

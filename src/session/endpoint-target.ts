@@ -1,0 +1,185 @@
+import { once } from "node:events";
+import { BlockList, connect, isIPv6 } from "node:net";
+import { abortable, onAbort } from "../async/abort.ts";
+import { Cleanup } from "../async/cleanup.ts";
+import type { Desktop } from "../desktop/desktop.ts";
+import { type Endpoint, type Line, Nonsense, type OpenEndpoint } from "../desktop/endpoint/endpoint.ts";
+import { withShell } from "../host/shell.ts";
+import { endpoint as addressOf } from "../host/ssh/address.ts";
+import type { Ask } from "../host/ssh/keyring.ts";
+import { messageOf, RdpError, systemCode } from "../protocol/errors.ts";
+import { Mirror } from "../screen/mirror.ts";
+import { Apps } from "./application/apps.ts";
+import type { EndpointSite, TargetRecord } from "./record.ts";
+import type { Route } from "./route.ts";
+import { type FileOptions, SessionFiles } from "./session-files.ts";
+import { type Facts, Gone, type Started, type Target } from "./target.ts";
+
+const notBuilt: OpenEndpoint = async () => {
+  throw new RdpError("unsupported", "This build lacks that protocol.", "Use --protocol x11.");
+};
+
+const OPENERS: Record<EndpointSite["protocol"], OpenEndpoint> = {
+  vnc: notBuilt,
+
+  rdp: notBuilt,
+};
+
+const KEEPALIVE_MS = 10_000;
+
+const loopback = new BlockList();
+loopback.addSubnet("127.0.0.0", 8);
+loopback.addAddress("::1", "ipv6");
+
+/** What a caller has to offer when the endpoint wants a password. */
+export interface Login {
+  password: string | undefined;
+  ask: Ask;
+}
+
+/** Attaches to a VNC or RDP server. Nothing is started on its machine. */
+export function attachToEndpoint(
+  route: Route,
+  options: { site: EndpointSite; login: Login; files: FileOptions },
+  signal: AbortSignal,
+): Promise<Started> {
+  const { sessionId, root, uploads } = options.files;
+  return Cleanup.onFailure(async (cleanup) => {
+    const files = cleanup.use(
+      route.hasHost || root !== undefined || uploads.length > 0
+        ? await withShell(await route.host(signal), signal, (shell) =>
+            SessionFiles.open(route, shell, options.files, signal),
+          )
+        : new SessionFiles(route, route.name, sessionId, {
+            path: "",
+            isDefault: false,
+            isStartingFolder: false,
+          }),
+    );
+    const target = new EndpointTarget(route, sessionId, options.site);
+    const desktop = cleanup.use(await target.logIn(options.login, () => target.attach(signal)));
+    const mirror = new Mirror(desktop.pixels);
+    await files.prepare(signal);
+    return { target, desktop, mirror, files };
+  });
+}
+
+/** A whole desktop behind a VNC or RDP server. Its password is only ever in the broker's memory. */
+export class EndpointTarget implements Target {
+  readonly apps: Apps;
+  readonly #route: Route;
+  readonly #sessionId: string;
+  readonly #site: EndpointSite;
+  #password: string | undefined;
+  #ask: Ask | undefined;
+  #last: Desktop | undefined;
+
+  constructor(route: Route, sessionId: string, site: EndpointSite) {
+    this.#route = route;
+    this.#sessionId = sessionId;
+    this.#site = site;
+    const setUp = async (): Promise<never> => {
+      throw new RdpError(
+        "unsupported",
+        `${site.protocol.toUpperCase()} does not say which of the host's displays it shows, so no app can be started there.`,
+        "Start it from the desktop's own launcher, or with `exec` and that display's variables.",
+      );
+    };
+    this.apps = new Apps(route, { sessionId, display: "shared", outlivesLink: true, setUp });
+  }
+
+  get facts(): Facts {
+    return {
+      protocol: this.#site.protocol,
+      mode: "desktop",
+      display: addressOf(this.#site),
+      xauthority: undefined,
+      displayHost: "remote",
+      survivesLinkLoss: true,
+    };
+  }
+
+  get record(): TargetRecord {
+    return { mode: "endpoint", site: this.#site };
+  }
+
+  /** Runs `job`, whose links use a caller's password or may ask for one. A password that fails is forgotten. */
+  async logIn<T>({ password, ask }: Login, job: () => Promise<T>): Promise<T> {
+    const earlier = this.#password;
+    this.#password = password ?? earlier;
+    this.#ask = ask;
+    try {
+      return await job();
+    } catch (error) {
+      if (RdpError.from(error).code === "auth_failed") this.#password = password ? earlier : undefined;
+      throw error;
+    } finally {
+      this.#ask = undefined;
+    }
+  }
+
+  async attach(signal: AbortSignal): Promise<Desktop> {
+    const loss = this.#last?.closed.reason;
+    this.#last = undefined;
+    if (loss instanceof Nonsense) throw new Gone(loss.message);
+    const site = this.#site;
+    const desktop = await OPENERS[site.protocol](this.#endpoint, signal);
+    if (desktop.capabilities.negotiated?.certificate) site.encryption = "required";
+    this.#last = desktop;
+    return desktop;
+  }
+
+  ending(): undefined {}
+
+  async end(): Promise<void> {}
+
+  get #endpoint(): Endpoint {
+    const { host, port, user, certPin, encryption, size } = this.#site;
+    const name = addressOf(this.#site);
+    return {
+      ...{ host, port, name, user, certPin, encryption, size },
+      sessionId: this.#sessionId,
+      caller: this.#route.destination.caller,
+      hasPassword: this.#password !== undefined,
+      password: (signal) => this.#passwordFor(name, signal),
+      dial: (signal) => (this.#route.hasHost ? this.#tunnel(signal) : dial(this.#site, signal)),
+    };
+  }
+
+  async #passwordFor(name: string, signal: AbortSignal): Promise<string> {
+    if (this.#password === undefined && this.#ask) {
+      const answer = this.#ask({ text: `Password for ${name}: `, secret: true });
+      this.#password = (await abortable(answer, signal)) || undefined;
+    }
+    if (this.#password !== undefined) return this.#password;
+    throw new RdpError("auth_failed", `${name} wants a password.`, "Pipe it to --password-stdin.", {
+      reason: "secret_needed",
+    });
+  }
+
+  async #tunnel(signal: AbortSignal): Promise<Line> {
+    const host = await this.#route.host(signal);
+    const stream = await host.openSocket(this.#site, "messages", signal);
+    const stop = onAbort(host.closed, () => stream.destroy().emit("close"));
+    stream.on("error", () => {}).once("close", stop);
+    return { stream, isShielded: true };
+  }
+}
+
+async function dial({ host, port }: EndpointSite, signal: AbortSignal): Promise<Line> {
+  const stream = connect({ host, port, noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEPALIVE_MS });
+  const connected = once(stream, "connect").catch((error) => {
+    throw new RdpError(
+      "unreachable",
+      `Cannot connect to ${addressOf({ host, port })} (${systemCode(error) ?? messageOf(error)}).`,
+      "Check --host and --port. A server that listens only on its own loopback takes --via.",
+    );
+  });
+  stream.on("error", () => {});
+  await abortable(connected, signal).catch((error) => {
+    stream.destroy();
+    throw error;
+  });
+  const peer = stream.remoteAddress ?? "";
+  return { stream, isShielded: loopback.check(peer, isIPv6(peer) ? "ipv6" : "ipv4") };
+}
