@@ -25,21 +25,38 @@ export interface Sight {
   signal: AbortSignal;
 }
 
-export function readTree({ session, link, signal }: Sight, wish: Wish): Promise<Reading> {
-  return perceptionOf(session).tree(link).read(wish, signal);
-}
-
 /** A browser's tree follows its pixels by up to this long. */
 const WEB_LAG_MS = 250;
+const WEB_REREADS = 2;
+
+/** The tree as it is after something that happened at `after`, by default the last input. */
+export async function readTree(
+  { session, link, signal }: Sight,
+  wish: Wish,
+  after = session.gate.lastInputAt,
+): Promise<Reading> {
+  const tree = perceptionOf(session).tree(link);
+  const due = after === undefined ? 0 : after + WEB_LAG_MS;
+  const isEarly = performance.now() < due;
+  const reading = await tree.read(wish, signal);
+  if (!isEarly || !reading.elements.some(({ node }) => node?.isWeb)) return reading;
+  await pause(Math.max(0, due - performance.now()), signal);
+  // It comes in instalments.
+  let [earlier, later] = [reading, await tree.read(wish, signal)];
+  for (let left = WEB_REREADS; left > 0 && gistOf(earlier) !== gistOf(later); left--) {
+    await pause(WEB_LAG_MS, signal);
+    [earlier, later] = [later, await tree.read(wish, signal)];
+  }
+  return later;
+}
 
 /** The tree of a screen that has just come to rest. */
-export async function readSettled(sight: Sight, scope: Wish["scope"]): Promise<Reading> {
-  const start = performance.now();
-  const reading = await readTree(sight, { scope });
-  const due = sight.link.mirror.changedAt + WEB_LAG_MS;
-  if (due <= start || !reading.elements.some(({ node }) => node?.isWeb)) return reading;
-  await pause(due - performance.now(), sight.signal);
-  return readTree(sight, { scope });
+export function readSettled(sight: Sight, scope: Wish["scope"]): Promise<Reading> {
+  return readTree(sight, { scope }, sight.link.mirror.changedAt);
+}
+
+function gistOf({ elements }: Reading): string {
+  return elements.map(({ id }) => id).join();
 }
 
 export function wishFor({ row, column }: Selector): Wish {

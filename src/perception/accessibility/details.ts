@@ -1,11 +1,16 @@
 import { ABOUT, addressesIn, type Inquiry, method, property } from "./inquiry.ts";
-import { has, idOf, lineOf, type Node } from "./node.ts";
+import { type Address, has, idOf, lineOf, type Node } from "./node.ts";
 import { CAPTIONED, FIELDS } from "./roles.ts";
 
 /** How much of a text a reading fetches. `read` fetches the rest. */
 export const VALUE_LENGTH = 1000;
 const LABELLED_BY = 2;
 const BY_LINE = 3;
+const EMBEDDED = "\uFFFC";
+/** AT-SPI's list, list item, paragraph, heading and section. */
+const BLOCKS = [31, 32, 73, 83, 85];
+const MAX_PARAGRAPHS = 2000;
+const MAX_NESTING = 8;
 const BULLETS = /^[•●∙*✱]+$/u;
 /** GTK 4 gives the name of a widget's class when it has no better one. */
 const CLASS_NAME = /^[A-Z][a-z]+([A-Z][a-z\d]*)+$/;
@@ -47,10 +52,10 @@ export async function textOf(
   if (node.isPassword || BULLETS.test(drawn ?? "")) return { length, isPassword: true };
   if (!length) return { length, value: length === 0 ? "" : undefined };
   if (drawn !== undefined) return { length, value: [...drawn].slice(0, limit).join("") };
-  return {
-    length,
-    value: await inquiry.text(method(address, "Text", "GetText", "ii", 0, Math.min(length, limit))),
-  };
+  const value = await inquiry.text(method(address, "Text", "GetText", "ii", 0, Math.min(length, limit)));
+  if (!node.isWeb || !value.includes(EMBEDDED)) return { length, value };
+  const whole = [...(await richText(inquiry, address))];
+  return { length: whole.length, value: whole.slice(0, limit).join("") };
 }
 
 async function addValue(inquiry: Inquiry, node: Node): Promise<void> {
@@ -61,11 +66,9 @@ async function addValue(inquiry: Inquiry, node: Node): Promise<void> {
     (has(node, "editable") && (role === "combobox" || role === "paragraph" || role === "cell")) ||
     (role === "cell" && !node.name && !isWeb);
   if (role === "spinbutton" && lineOf(node).some((outer) => outer.role === "date")) {
-    const number = await inquiry.number(property(address, "Value", "CurrentValue"));
-    node.value =
-      number === undefined || (number === 0 && !/^(hour|minute|second)/i.test(node.name))
-        ? "--"
-        : String(number).padStart(2, "0");
+    const shown = await attributeOf(inquiry, node, /^valuetext$/);
+    // A part that is filled in has two digits.
+    node.value = shown && shown !== "0" ? shown : "--";
   } else if (holdsText) Object.assign(node, await textOf(inquiry, node, VALUE_LENGTH));
   else if (role === "slider" || role === "progressbar") {
     const number = await inquiry.number(property(address, "Value", "CurrentValue"));
@@ -86,10 +89,38 @@ async function addLabel(inquiry: Inquiry, node: Node): Promise<void> {
 }
 
 async function addHint(inquiry: Inquiry, node: Node): Promise<void> {
-  const [description, attributes] = await Promise.all([
+  const [description, placeholder] = await Promise.all([
     inquiry.text(property(node.address, "Accessible", "Description")),
-    node.role === "textbox" ? inquiry.list(method(node.address, "Accessible", "GetAttributes")) : [],
+    node.role === "textbox" && attributeOf(inquiry, node, /^placeholder/),
   ]);
-  const placeholder = attributes.find((pair) => Array.isArray(pair) && /^placeholder/.test(pair[0]));
-  node.hint = (Array.isArray(placeholder) && String(placeholder[1])) || description;
+  node.hint = placeholder || description;
+}
+
+async function attributeOf(inquiry: Inquiry, { address }: Node, name: RegExp): Promise<string | undefined> {
+  const pairs = await inquiry.list(method(address, "Accessible", "GetAttributes"));
+  const pair = pairs.find((each) => Array.isArray(each) && name.test(each[0]));
+  return Array.isArray(pair) ? String(pair[1]) : undefined;
+}
+
+/** In a page's rich text, U+FFFC stands for each paragraph or link, whose text is its own. */
+async function richText(inquiry: Inquiry, address: Address, depth = 0): Promise<string> {
+  const [text, count = 0] = await Promise.all([
+    inquiry.text(method(address, "Text", "GetText", "ii", 0, -1)),
+    inquiry.number(ABOUT.count(address)),
+  ]);
+  if (!text.includes(EMBEDDED) || count > MAX_PARAGRAPHS || depth > MAX_NESTING) return text;
+  const children = await inquiry.addresses(ABOUT.children(address));
+  const parts = await Promise.all(
+    children.map(async (child) => ({
+      isBlock: BLOCKS.includes((await inquiry.number(ABOUT.role(child))) ?? 0),
+      text: await richText(inquiry, child, depth + 1),
+    })),
+  );
+  // An empty paragraph holds a line break, to have a height.
+  return parts
+    .map(({ isBlock, text }, at) => {
+      const startsLine = at > 0 && (isBlock || parts[at - 1]?.isBlock);
+      return (startsLine ? "\n" : "") + (isBlock ? text.replace(/\n$/, "") : text);
+    })
+    .join("");
 }

@@ -91,9 +91,13 @@ export class Walk {
       given && !isNowhere && given.width > 0 && given.height > 0 ? frame.toScreen(given) : undefined;
     const isPopover =
       toolkit === "gtk4" && (role === "menu" || /Popover(Menu)?$/.test(name)) && !parent?.isInPopup;
-    const popup = told && (isPopover ? this.#popoverOf(told) : this.#popupOf(told, parent));
+    // Chromium gives an open drop-down the box that it has when closed.
+    const isDropped =
+      toolkit === "chromium" && role === "menu" && parent?.role === "combobox" && has(parent, "expanded");
+    const dropped = isDropped ? this.#popups.at(-1) : undefined;
+    const popup = dropped ?? (told && (isPopover ? this.#popoverOf(told) : this.#popupOf(told, parent)));
     const placed = told && popup && isPopover ? movedOnto(popup.box, told, frame) : frame;
-    const box = told && given && placed.toScreen(given);
+    const box = dropped?.box ?? (told && given && placed.toScreen(given));
     const clip = popup ? intersection(popup.box, this.#screen) : place.clip;
     const isShowing = toolkit === "gtk4" || has({ flags }, "showing");
     const node: Node = {

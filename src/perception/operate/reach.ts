@@ -1,16 +1,14 @@
 import { centreOf, covers, type Point } from "../../desktop/geometry.ts";
-import { ABOUT, method, property } from "../accessibility/inquiry.ts";
-import { type Address, idOf, lineOf, type Node } from "../accessibility/node.ts";
+import { lineOf } from "../accessibility/node.ts";
 import { MENU_ITEMS } from "../accessibility/roles.ts";
 import { describe, type Element, type Gap, isInView, type Reading, windowOf } from "../element.ts";
 import { type Hand, undelivered } from "./hand.ts";
-import { scrollIntoView } from "./scroll.ts";
+import { freePoint, isVeiled, PLACES, scrollPage } from "./page.ts";
+import { scrollIntoView, unreachable } from "./scroll.ts";
 
 /** GTK 3 stretches these over a whole row, and Qt takes a click only on the mark or the words. */
 const MARKED = new Set(["checkbox", "radio"]);
 const MARK_WIDTH = 20;
-const HIT_TESTS = 4;
-const MAX_HIT_DEPTH = 30;
 
 export interface Reached {
   element: Element;
@@ -58,21 +56,22 @@ export async function reach(hand: Hand, found: Element, purpose: Purpose = {}): 
   if (!mayScroll && found.states.includes("offscreen"))
     await refuse(found, "offscreen", "out of view", "Scroll until both ends of the drag are in view.");
 
-  const element = found.states.includes("offscreen") ? await scrollIntoView(hand, found) : found;
-  if (element.states.includes("covered")) await covered(element);
-  const point = pointOn(element);
-  if (
-    !element.node?.isWeb ||
-    element.node.surface !== pageOf(element.node).surface ||
-    (await isHit(hand, element.node, point))
-  )
-    return { element, point };
+  const { node } = found;
+  if (!node?.isWeb || node.isInPopup) {
+    const element = found.states.includes("offscreen") ? await scrollIntoView(hand, found) : found;
+    return element.states.includes("covered") ? covered(element) : { element, point: pointOn(element) };
+  }
 
-  // It may lie under a sticky header, or beyond the edge of a part that scrolls.
-  if (!mayScroll || (await isVeiled(hand, element.node))) await covered(element);
-  const moved = await scrollIntoView(hand, element);
-  if (!moved.node || !(await isHit(hand, moved.node, pointOn(moved)))) await covered(moved);
-  return { element: moved, point: pointOn(moved) };
+  // In a page it may also lie under a sticky header, or beyond the edge of a part that scrolls.
+  let element = found;
+  for (const place of [...(mayScroll ? PLACES : []), undefined]) {
+    const point = isInView(element) && (await freePoint(hand, element, pointOn(element)));
+    if (point) return { element, point };
+    if (!place || (isInView(element) && element.node && (await isVeiled(hand, element.node)))) break;
+    element = (await scrollPage(hand, element, place)) ?? element;
+  }
+  if (element.states.includes("offscreen")) throw unreachable(element);
+  return covered(element);
 }
 
 /** A toolkit takes a click beside its pop-up only as the sign to close it. */
@@ -89,45 +88,4 @@ function usualPoint({ role, box, node }: Element): Point {
   return MARKED.has(role) && node?.toolkit === "qt"
     ? { ...centre, x: box.x + (Math.min(box.width, MARK_WIDTH) >> 1) }
     : centre;
-}
-
-/** What is fully covered by a layer as large as the page stays covered wherever it is scrolled to. */
-async function isVeiled(hand: Hand, node: Node): Promise<boolean> {
-  const { shown } = pageOf(node);
-  if (!shown || !node.shown) return true;
-  const inquiry = await hand.inquire();
-  const hit = await inquiry.address(hitTest(pageOf(node), centreOf(node.shown)));
-  const box = hit && (await inquiry.box(ABOUT.extents(hit)));
-  return (
-    box !== undefined &&
-    !lineOf(node).some(({ address }) => hit && idOf(address) === idOf(hit)) &&
-    box.height > 0.9 * shown.height
-  );
-}
-
-function pageOf(node: Node): Node {
-  return lineOf(node).findLast(({ isWeb }) => isWeb) ?? node;
-}
-
-function hitTest(page: Node, { x, y }: Point) {
-  return method(page.address, "Component", "GetAccessibleAtPoint", "iiu", x, y, 0);
-}
-
-/** Boxes do not tell what lies on top in a web page. A browser's first answer is a guess, while it asks the page. */
-async function isHit(hand: Hand, node: Node, point: Point): Promise<boolean> {
-  const ask = async (): Promise<boolean> => {
-    const inquiry = await hand.inquire();
-    let at: Address | undefined = await inquiry.address(hitTest(pageOf(node), point));
-    for (let depth = 0; at && depth < MAX_HIT_DEPTH; depth++) {
-      if (idOf(at) === idOf(node.address)) return true;
-      at = await inquiry.address(property(at, "Accessible", "Parent"));
-    }
-    return false;
-  };
-  await ask();
-  for (let tries = 0; tries < HIT_TESTS; tries++) {
-    await hand.rest();
-    if (await ask()) return true;
-  }
-  return false;
 }

@@ -1,7 +1,8 @@
 import { type Box, centreOf, covers, type Point } from "../../desktop/geometry.ts";
 import { holding, scrolling } from "../../desktop/gestures.ts";
 import { KEY } from "../../desktop/keysyms.ts";
-import { method, property, setNumber } from "../accessibility/inquiry.ts";
+import type { RdpError } from "../../protocol/errors.ts";
+import { property, setNumber } from "../accessibility/inquiry.ts";
 import { descendantsOf, lineOf, type Node } from "../accessibility/node.ts";
 import { FIELDS } from "../accessibility/roles.ts";
 import { describe, type Element } from "../element.ts";
@@ -13,8 +14,6 @@ const FAR_PAGES = 5;
 const MAX_WHEEL_STEPS = 2000;
 /** More than a step of the wheel scrolls in most toolkits, so that the first guess falls short. */
 const WHEEL_PIXELS = 100;
-/** AT-SPI's `SCROLL_ANYWHERE`. */
-const ANYWHERE = 6;
 const MOVE_MS = 700;
 
 type Axis = "x" | "y";
@@ -29,39 +28,20 @@ interface Offset {
   distance: number;
 }
 
-/** Scrolls until an element is in view, and gives it as it is then. */
+/** Scrolls until a toolkit's widget is in view, and gives it as it is then. */
 export async function scrollIntoView(hand: Hand, start: Element): Promise<Element> {
   const { node } = start;
-  const way = node?.isWeb && !node.isInPopup ? askPage : node?.isAway && !node.cell ? leaf : steer;
-  const moved = await way(hand, start);
+  const moved = await (node?.isAway && !node.cell ? leaf : steer)(hand, start);
   if (moved && !moved.states.includes("offscreen")) return moved;
-  throw undelivered(
-    "offscreen",
-    `The ${describe(start)} could not be scrolled into view.`,
-    "Open or enlarge what holds it, or use `scroll`.",
-  );
+  throw unreachable(start);
 }
 
-async function askPage(hand: Hand, element: Element): Promise<Element | undefined> {
-  const { node } = element;
-  const view = node && lineOf(node).find(({ shown, role }) => shown && role === "document")?.shown;
-  if (!view) return undefined;
-  await hand.request(method(node.address, "Component", "ScrollTo", "u", ANYWHERE), centreOf(view));
-  await hand.rest();
-  let last = JSON.stringify(node.box);
-  let hasMoved = false;
-  // A page may scroll smoothly, and its boxes follow late.
-  for (let round = 0; round < MAX_ROUNDS; round++) {
-    const now = await hand.until(
-      (reading) => JSON.stringify(twinIn(reading, element)?.node?.box) !== last,
-      hasMoved ? 0 : MOVE_MS,
-    );
-    if (!now) break;
-    last = JSON.stringify(twinIn(hand.latest, element)?.node?.box);
-    hasMoved = true;
-    await hand.rest();
-  }
-  return twinIn(hand.latest, element);
+export function unreachable(element: Element): RdpError {
+  return undelivered(
+    "offscreen",
+    `The ${describe(element)} could not be scrolled into view.`,
+    "Open or enlarge what holds it, or use `scroll`.",
+  );
 }
 
 /** Toolkits cannot be asked to show a widget, so each round moves towards it and measures what that did. */

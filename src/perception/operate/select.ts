@@ -4,7 +4,7 @@ import { ancestorsOf, describe, type Element, isInView, type Reading } from "../
 import { likeness, SAME } from "../names.ts";
 import { theOne } from "../selector.ts";
 import { setChecked } from "./check.ts";
-import { click, type Hand, LOOK, twinIn, undelivered, unfit } from "./hand.ts";
+import { click, type Hand, LOOK, press, twinIn, undelivered, unfit } from "./hand.ts";
 import { closeMenus, only } from "./menu.ts";
 import { reach } from "./reach.ts";
 
@@ -60,7 +60,8 @@ async function fromDropDown(hand: Hand, box: Element, name: string): Promise<Cho
   let option: Element;
   try {
     option = theOne(optionsIn(hand.latest), { name });
-    await click(hand, (await reach(hand, option)).point);
+    if (option.node?.isWeb && option.states.includes("offscreen")) await stepTo(hand, option, optionsIn(hand.latest));
+    else await click(hand, (await reach(hand, option)).point);
   } catch (error) {
     if (error instanceof RdpError) await closeMenus(hand, closed, 1);
     throw error;
@@ -71,6 +72,14 @@ async function fromDropDown(hand: Hand, box: Element, name: string): Promise<Cho
   };
   if (!(await hand.until(isDone))) throw notChosen(twinIn(hand.latest, box) ?? box, name);
   return { value: option.name, verified: twinIn(hand.latest, box) !== undefined };
+}
+
+/** A browser does not tell where its options have scrolled to. The arrow keys pass over those that are disabled. */
+async function stepTo(hand: Hand, option: Element, { elements }: Reading): Promise<void> {
+  const options = elements.filter(({ states }) => !states.includes("disabled"));
+  const [from, to] = [options.findIndex(({ states }) => states.includes("selected")), options.indexOf(option)];
+  if (to < 0) throw undelivered("disabled", `The ${describe(option)} is disabled.`, "Choose another.");
+  await press(hand, `${(to > from ? "Down " : "Up ").repeat(Math.abs(to - from))}Enter`);
 }
 
 /** The rest of a box that can be typed in opens nothing. */

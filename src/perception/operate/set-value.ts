@@ -120,12 +120,7 @@ async function enter(hand: Hand, field: Element, point: Point, value: string): P
 
   const selection = keysToSelect(field);
   if (selection) await press(hand, selection);
-  // Each part moves on to the next once it is full, so a separator would skip one.
-  const keys = isInParts(field)
-    ? partsOfDate(value)
-        .map((part) => part.replace(/^\d$/, "0$&"))
-        .join("")
-    : value;
+  const keys = keysOf(field, value);
   if (keys === "") await press(hand, field.role === "cell" ? "Delete" : "BackSpace");
   else await (/[\t\n]/.test(value) || value.length > MAX_TYPED ? hand.paste(value) : hand.type(keys));
   if (field.role === "cell") return press(hand, "Enter");
@@ -170,6 +165,16 @@ function ifUndelivered(error: unknown): undefined {
 /** Qt's editors of dates and times. */
 function isInParts({ role, node, value = "" }: Element): boolean {
   return role === "spinbutton" && node?.toolkit === "qt" && isDate(value);
+}
+
+function keysOf(field: Element, value: string): string {
+  // Each part moves on to the next once it is full, so a separator would skip one.
+  if (isInParts(field))
+    return partsOfDate(value)
+      .map((part) => part.replace(/^\d$/, "0$&"))
+      .join("");
+  // In a browser a space opens the calendar, and a year does not move on by itself.
+  return field.node?.role === "date" ? value.replace(/\s+(?=\p{L})/u, "").replace(/,?\s+/, "\t") : value;
 }
 
 /** What has the next keys replace the old value. */
