@@ -75,10 +75,18 @@ try {
   const act = (observation: string, ...args: string[]) =>
     show(...args, "--session", session, "--observation", observation);
 
-  await act(await look("1-opened.png"), "click", "--x", "400", "--y", "300");
+  await show("wait", "--session", session, "--condition", "text", "--text", DRAFT.trim());
+  const { observation, tree } = await show<{ observation: string; tree: string }>(
+    "snapshot",
+    "--session",
+    session,
+  );
+  console.log(`\n${tree}`);
+  await look("1-opened.png");
+  await act(observation, "click", "--role", "textbox");
   await act(await look("2-focused.png"), "type", "--text", `\n${TYPED}`);
   await act(await look("3-typed.png"), "linux", "text", "--method", "clipboard", "--text", PASTED);
-  await act(await look("4-pasted.png"), "key", "--keys", "ctrl+s");
+  await act(await look("4-pasted.png"), "click", "--name", "Save");
 
   await until(async () => (await readFile(join(file_root, "note.txt"), "utf8")) !== DRAFT);
   await show(

@@ -149,3 +149,24 @@ test("fills in a web form, and clicks nothing that lies under a veil", async ({ 
   await agent.does("click", "--name", "Archive");
   await until(() => page.reported() === "archived");
 });
+
+test("reaches a page's controls past a sticky header, in scrolled parts, frames and long lists", async ({
+  connect,
+}) => {
+  const { session, page } = await openChromium(connect, await readFile(appFile("web-hurdles.html"), "utf8"));
+  const agent = new Reader(session);
+  await agent.sets("Time", "4:30 PM");
+  await agent.does("select", "--name", "Zone", "--option", "Zone 555");
+  await agent.does("click", "--row", 1500);
+  for (const name of ["Item 25", "Inner", "a link on two lines"]) await agent.does("click", "--name", name);
+  await agent.sets("Body", "Dear Ada,\nThanks.");
+  await expect.poll(page.reported).toEqual({
+    time: "16:30",
+    zone: "Zone 555",
+    row: 1500,
+    item: 25,
+    frame: true,
+    link: true,
+    body: "Dear Ada,\nThanks.",
+  });
+});

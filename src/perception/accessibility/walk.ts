@@ -86,7 +86,8 @@ export class Walk {
     // A menu can be both a window and the child of its button.
     if (this.#seen.has(idOf(address))) return undefined;
     this.#seen.add(idOf(address));
-    const role = roleOf(number);
+    const isRichText = parent?.isWeb && has({ flags }, "editable") && has({ flags }, "multiline");
+    const role = isRichText ? "textbox" : roleOf(number);
     const told =
       given && !isNowhere && given.width > 0 && given.height > 0 ? frame.toScreen(given) : undefined;
     const isPopover =

@@ -8,7 +8,8 @@ export const CHECKABLE = ["checkbox", "switch", "menuitemcheckbox", ...RADIOS];
 /** Resolves to whether the control showed the state afterwards. One that closes with its menu cannot. */
 export async function setChecked(hand: Hand, found: Element, on: boolean): Promise<boolean> {
   // A check box in a table of GTK 3 is a cell that has no text.
-  const isBareCell = found.role === "cell" && !found.name && found.node?.length === undefined && !found.node?.isWeb;
+  const isBareCell =
+    found.role === "cell" && !found.name && found.node?.length === undefined && !found.node?.isWeb;
   if (!CHECKABLE.includes(found.role) && found.node?.role !== "toggle" && !isBareCell)
     throw unfit(found, "turned on or off");
   const stateIn = (reading: Reading): boolean | "mixed" | "gone" => {

@@ -60,7 +60,8 @@ async function fromDropDown(hand: Hand, box: Element, name: string): Promise<Cho
   let option: Element;
   try {
     option = theOne(optionsIn(hand.latest), { name });
-    if (option.node?.isWeb && option.states.includes("offscreen")) await stepTo(hand, option, optionsIn(hand.latest));
+    if (option.node?.isWeb && option.states.includes("offscreen"))
+      await stepTo(hand, option, optionsIn(hand.latest));
     else await click(hand, (await reach(hand, option)).point);
   } catch (error) {
     if (error instanceof RdpError) await closeMenus(hand, closed, 1);
@@ -77,7 +78,10 @@ async function fromDropDown(hand: Hand, box: Element, name: string): Promise<Cho
 /** A browser does not tell where its options have scrolled to. The arrow keys pass over those that are disabled. */
 async function stepTo(hand: Hand, option: Element, { elements }: Reading): Promise<void> {
   const options = elements.filter(({ states }) => !states.includes("disabled"));
-  const [from, to] = [options.findIndex(({ states }) => states.includes("selected")), options.indexOf(option)];
+  const [from, to] = [
+    options.findIndex(({ states }) => states.includes("selected")),
+    options.indexOf(option),
+  ];
   if (to < 0) throw undelivered("disabled", `The ${describe(option)} is disabled.`, "Choose another.");
   await press(hand, `${(to > from ? "Down " : "Up ").repeat(Math.abs(to - from))}Enter`);
 }

@@ -39,8 +39,9 @@ function numbersIn(text: string): number[] {
   ].flatMap((each) => (each ? [Number(each) * (/[-−]/.test(sign) ? -1 : 1)] : []));
 }
 
-/** A mask puts brackets, dashes and blanks between what was typed. */
+/** A mask puts brackets, dashes and blanks between what was typed. A point or a sign would make another number. */
 function isDressed(wanted: string, shown: string): boolean {
+  if (numberOf(shown) !== undefined) return false;
   const left = [...wanted];
   for (const character of shown) {
     if (character === left[0]) left.shift();
