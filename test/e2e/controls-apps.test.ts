@@ -1,11 +1,12 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { CHROMIUM_FLAGS, servePage } from "../rig/page.ts";
 import { locate } from "../rig/programs.ts";
 import { application } from "../rig/session.ts";
 import { until } from "../rig/until.ts";
 import { fileText, Reader } from "./controls.ts";
-import { scratch, test } from "./fixtures.ts";
+import { owned, scratch, test } from "./fixtures.ts";
 
 const TEXT = `Grüße\n\t世界\n${"A line of a long letter.\n".repeat(60)}The end`;
 
@@ -37,3 +38,12 @@ test.for(EDITORS)(
     expect(await fileText(join(folder, "letter.txt"))).toBe("Draft\n");
   },
 );
+
+test("goes to the address that was set in Chromium's address bar", async ({ connect }) => {
+  const page = await owned(servePage("<h1>Stock</h1><script>report(location.pathname)</script>"));
+  const agent = new Reader(await connect(...application(locate("chromium"), ...CHROMIUM_FLAGS, page.url)));
+  await agent.sees('heading "Stock"');
+  await agent.sets("Address and search bar", `${page.url}orders`);
+  await agent.does("key", "--keys", "Enter");
+  await expect.poll(page.reported).toBe("/orders");
+});

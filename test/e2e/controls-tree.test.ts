@@ -81,6 +81,20 @@ test.for(["Qt", "GTK 3"] as const)(
   },
 );
 
+test.for([
+  { toolkit: "Qt", env: { QT_SCALE_FACTOR: "1.25" } },
+  { toolkit: "GTK 3", env: { GDK_SCALE: "2" } },
+  { toolkit: "GTK 4", env: { GDK_SCALE: "2" } },
+] as const)(
+  "hits the controls of a $toolkit app that is scaled for a dense screen",
+  async ({ toolkit, env }, { connect }) => {
+    const { agent, saved } = await openForm(connect, toolkit, { flags: ["--app-env", JSON.stringify(env)] });
+    await agent.does("select", "--name", "Country", "--option", "Chile");
+    await agent.does("click", "--name", "Depot 38");
+    expect(await saved()).toMatchObject({ Country: "Chile", Depot: 38 });
+  },
+);
+
 test("says that a frozen app is not responding, and reads it again when it is", async ({ connect }) => {
   const { session, agent, saved } = await openForm(connect, "GTK 3");
   const pid = (await session.status()).app?.pid ?? Number.NaN;

@@ -24,6 +24,9 @@ const WORTH_A_NAME = new Set([
   "tablist",
 ]);
 
+/** Chromium writes it into the name of a menu item. */
+const SHORTCUT = /\s+((Ctrl|Alt|Shift)\+\S+|F\d\d?)$/;
+
 interface Setting {
   title: string;
   layout: Layout;
@@ -100,7 +103,7 @@ function publicRole(node: Node): string {
   if (
     role === "menu" &&
     name &&
-    node.toolkit === "other" &&
+    (node.toolkit === "other" || node.toolkit === "gecko") &&
     (parent?.role === "menubar" || parent?.role === "menu")
   )
     return "menuitem";
@@ -115,7 +118,9 @@ function publicRole(node: Node): string {
 function elementOf(node: Node, role: string, free: Box | undefined): Element {
   const { cell, value, total, columns } = node;
   const isChoice = role === "combobox" && !node.isWeb && node.toolkit !== "gtk4" && value === undefined;
-  const own = isClassName(node) ? "" : tidy(node.name);
+  const own = isClassName(node)
+    ? ""
+    : tidy(MENU_ITEMS.has(role) ? node.name.replace(SHORTCUT, "") : node.name);
   const element: Element = {
     // Tables make a cell's object anew whenever they like.
     id:

@@ -10,6 +10,7 @@ const TOOLKITS = new Map<string, Toolkit>([
   ["GTK", "gtk4"],
   ["Qt", "qt"],
   ["Chromium", "chromium"],
+  ["Gecko", "gecko"],
 ]);
 
 /** A window as its app tells it. */
@@ -96,19 +97,23 @@ function fitOf(claim: Claim, pane: Pane, focused: number | undefined): number {
   return 4 * Number(isSameProcess) + 2 * Number(isSameTitle) + overlap + 0.1 * Number(agreesOnFocus);
 }
 
-/** GTK counts in its own pixels on a dense screen, and GTK 4 from the corner of a window without its border. */
+/** Toolkits count in their own pixels on a dense screen, and GTK 4 from the corner of a window without its border. */
 function mapping({ toolkit, box: own }: Claim, { window, surface }: Pane): Frame["toScreen"] {
   const real = window?.box ?? surface.box;
-  const [across, down] = [real.width / own.width, real.height / own.height].map(Math.round);
+  // Only Qt scales by fractions. GTK 3 may count a title bar in.
+  const step = toolkit === "qt" ? 0.05 : 1;
+  const [across, down] = [real.width / own.width, real.height / own.height].map(
+    (ratio) => Math.round(ratio / step) * step,
+  );
   const scale = across && across === down ? across : 1;
   const [dx, dy] =
     toolkit === "gtk4"
       ? [real.x + ((real.width - own.width * scale) >> 1), real.y + ((real.height - own.height * scale) >> 1)]
       : [0, 0];
   return ({ x, y, width, height }) => ({
-    x: x * scale + dx,
-    y: y * scale + dy,
-    width: width * scale,
-    height: height * scale,
+    x: Math.round(x * scale) + dx,
+    y: Math.round(y * scale) + dy,
+    width: Math.round(width * scale),
+    height: Math.round(height * scale),
   });
 }

@@ -3,7 +3,7 @@ import type { Box } from "../../desktop/geometry.ts";
 /** The bus name of an app, and the path of one of its objects. */
 export type Address = readonly [app: string, path: string];
 
-export type Toolkit = "gtk4" | "qt" | "chromium" | "other";
+export type Toolkit = "gtk4" | "qt" | "chromium" | "gecko" | "other";
 
 /** AT-SPI's numbers for the states that matter here. */
 const FLAGS = {
@@ -43,6 +43,8 @@ export interface Node {
   shown: Box | undefined;
   /** The window or pop-up that it is drawn on. */
   surface: number;
+  /** Screen pixels for each of its toolkit's own. */
+  scale: number;
   /** Whether it is scrolled away, and has no box for that reason. */
   isAway: boolean;
   /** Whether it is in a menu or a popover. */

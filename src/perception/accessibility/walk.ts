@@ -114,6 +114,7 @@ export class Walk {
         ? parent.isInPopup || Boolean(popup) || (!parent.isWeb && has({ flags }, "modal"))
         : frame.surface.isPopup,
       isAway: isNowhere,
+      scale: box && given ? box.height / given.height : 1,
       isWeb: parent?.isWeb || number === WEB_PAGE_ROLE,
       isPassword: number === PASSWORD_ROLE,
       parent,

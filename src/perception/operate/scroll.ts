@@ -139,7 +139,7 @@ async function moveBar(hand: Hand, { scroller, view, axis, distance }: Offset): 
   // A table's bar may count in rows. The rest count in pixels.
   const cell = scroller.children.find((child) => child.shown && child.cell?.row !== undefined)?.box;
   const lines = axis === "y" ? scroller.rows : scroller.columns;
-  const unit = cell && lines && most - least <= lines ? cell[SIZE[axis]] : 1;
+  const unit = cell && lines && most - least <= lines ? cell[SIZE[axis]] : scroller.scale;
   const wanted = Math.min(most, Math.max(least, Math.round(now + distance / unit)));
   if (wanted === now) return false;
   await hand.request(setNumber(bar.address, wanted), centreOf(view));

@@ -132,7 +132,7 @@ async function enter(hand: Hand, field: Element, point: Point, value: string): P
   // A field that completes words has put its guess behind the caret.
   if (value && shown !== value && shown.startsWith(value) && field.role !== "spinbutton")
     await press(hand, "Delete");
-  await commit(hand, field, isFocused);
+  if (!isOfBrowser(field)) await commit(hand, field, isFocused);
 }
 
 /**
@@ -147,6 +147,11 @@ async function commit(hand: Hand, field: Element, isFocused: (reading: Reading) 
   const isOffering = (reading: Reading): boolean => isBehindPopup(reading, twinIn(reading, field) ?? field);
   if (await hand.until(isOffering, field.node?.toolkit === "other" ? COMPLETION_MS : 0))
     await clickAgain(hand, field);
+}
+
+/** In an address bar, Tab goes through the suggestions, and Enter would then search the web for the value. */
+function isOfBrowser({ node }: Element): boolean {
+  return (node?.toolkit === "chromium" || node?.toolkit === "gecko") && !node.isWeb;
 }
 
 async function clickAgain(hand: Hand, field: Element): Promise<void> {
