@@ -1,5 +1,5 @@
 // Builds dist/: the broker with the viewer's page in it, and from the command table the CLI, the MCP server,
-// the SDK and the completions. It also writes docs/reference.md.
+// the SDK and the completions. It also writes docs/reference.md and flow.schema.json.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmod, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
@@ -64,7 +64,7 @@ const id = createHash("sha256")
   .update(await bundleBroker(""))
   .digest("hex")
   .slice(0, 16);
-const { described, eventSchema, steps } = await describeCommands();
+const { described, eventSchema, steps, flowSchema } = await describeCommands();
 const commands = [...described, ...OWN_COMMANDS.map((command) => ({ ...command, fields: [] }))];
 const manifest: Manifest = {
   version,
@@ -111,4 +111,5 @@ await replace("dist/sdk.js", await bundle("src/sdk/index.ts", { format: "esm" })
 await replace("dist/help.json", renderHelpJson(commands));
 for (const [shell, script] of Object.entries(renderCompletions(commands)))
   await replace(`dist/completion.${shell}`, script);
+await replace("flow.schema.json", `${JSON.stringify(flowSchema, null, 1)}\n`);
 await replace("docs/reference.md", renderReference(commands));

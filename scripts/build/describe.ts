@@ -2,8 +2,10 @@ import { z } from "zod";
 import { whyBarred } from "../../src/commands/agent-limits.ts";
 import type { Command } from "../../src/commands/define.ts";
 import { sessionEvent } from "../../src/commands/events.ts";
+import { vocabularyOf } from "../../src/commands/flows/vocabulary.ts";
 import { mayBeStep, stepSchema } from "../../src/commands/steps/step.ts";
 import { COMMANDS } from "../../src/commands/table.ts";
+import { flowJsonSchema } from "../../src/flows/format/json-schema.ts";
 import type { Flag } from "../../src/protocol/manifest.ts";
 import { type CommandSchemas, mapSchema, type Schema } from "../../src/protocol/schemas.ts";
 
@@ -50,6 +52,8 @@ export const steps: Record<string, string[]> = Object.fromEntries(
   ]),
 );
 
+export const flowSchema: Schema = flowJsonSchema(vocabularyOf(COMMANDS), (type) => schemaOf(type, "input"));
+
 export const eventSchema: Schema = schemaOf(sessionEvent, "output");
 
 function schemaOf(type: z.ZodType, io: "input" | "output"): Schema {
@@ -86,6 +90,7 @@ function flagsOf({ input }: Command): Flag[] {
         placeholder: String(schema.placeholder ?? schema.enum?.join("|") ?? (kind === "number" ? "n" : kind)),
         description: `${schema.description ?? ""}${note}`,
         stdin: (schema.stdin ?? false) as Flag["stdin"],
+        ...(schema.positional === true && { positional: true as const }),
       };
     });
 }

@@ -26,6 +26,12 @@ export const OWN_COMMANDS: CommandSummary[] = [
       flag("session", "string", "id", "Pin the agent to this session; RDPCLI_SESSION by default"),
       flag("tools", "list", "groups", `More tools, with commas: ${groups.join(", ")}, or all`),
       flag(
+        "flows",
+        "list",
+        "folder",
+        "Offer each flow in this folder, or in @PACK, as a tool; may be repeated",
+      ),
+      flag(
         "local_root",
         "string",
         "path",

@@ -5,7 +5,7 @@ const INTRODUCTION = `# Command reference
 
 <!-- \`npm run build\` writes this page from the command table in src/commands. -->
 
-Every command that reaches the broker also takes \`--timeout-ms\`: 30000 by default, and none for \`handoff\`, \`events\` and \`--wait\`.
+Every command that reaches the broker also takes \`--timeout-ms\`: 30000 by default, and none for \`handoff\`, \`events\`, flows and \`--wait\`.
 [Replies and errors](replies.md) explains the envelope around the fields below.
 `;
 
@@ -47,8 +47,9 @@ export function renderReference(commands: (CommandSummary & Pick<Described, "fie
 function flagTable(flags: Flag[]): string[] {
   const rows = flags
     .filter(({ name }) => name !== "timeout_ms")
-    .map(({ name, kind, placeholder, description, stdin }) => {
+    .map(({ name, kind, placeholder, description, stdin, positional }) => {
       const flag = `\`${flagName(name)}${kind === "boolean" ? "" : ` ${placeholder}`}\``;
+      if (positional) return [`\`${name.toUpperCase()}\` or ${flag}`, description];
       if (stdin === "only") return [`\`${flagName(name)}-stdin\``, description];
       return [stdin ? `${flag} or \`${flagName(name)}-stdin\`` : flag, description];
     });

@@ -16,7 +16,8 @@ const typeName = (command: CommandSchemas): string =>
 /** The objects that have a command as a method. */
 function ownersOf(command: CommandSchemas): string[] {
   if (BY_HAND.includes(command.name)) return [];
-  if (!command.input.required?.includes("session")) return ["Client"];
+  if (!command.input.required?.includes("session"))
+    return command.input.properties?.session?.placeholder ? ["Client", "Session"] : ["Client"];
   if (command.effect === "input") return ["Observation"];
   return flagsOf(command).includes("observation") ? ["Session", "Observation"] : ["Session"];
 }

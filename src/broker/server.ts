@@ -1,6 +1,7 @@
 import { createServer, type Socket } from "node:net";
 import { within } from "../async/abort.ts";
 import type { Call } from "../commands/call.ts";
+import { hasLiveRuns } from "../commands/flows/live-runs.ts";
 import { COMMANDS } from "../commands/table.ts";
 import { toolName } from "../protocol/manifest.ts";
 import type { Hello } from "../protocol/messages.ts";
@@ -74,6 +75,7 @@ export class BrokerServer implements ConnectionOwner {
   }
 
   #leaveIfIdle(allowedConnections: number): void {
-    if (this.sessions.count === 0 && this.#connections.size <= allowedConnections) process.exit(0);
+    if (this.sessions.count === 0 && !hasLiveRuns() && this.#connections.size <= allowedConnections)
+      process.exit(0);
   }
 }

@@ -31,7 +31,7 @@ async function main(): Promise<void> {
   // A terminal would show a password that is read like other input, so there the login asks for it.
   if (fromStdin && !(fromStdin === "password" && hasTerminal()))
     args[fromStdin] = fromText(command, fromStdin, await readStdin());
-  if (command.flags.some(({ name }) => name === "session")) {
+  if (command.flags.some(({ name }) => name === "session") && !args.profile) {
     args.session ??= process.env.RDPCLI_SESSION || undefined;
   }
   if (command.name === "mcp stdio") return (await import(join(__dirname, "mcp.js"))).serve(args);

@@ -122,6 +122,7 @@ function declare(
     );
     const isSecret = flag.stdin === "only";
     if (!isSecret) leaf.addOption(option.argParser((text) => set(flag, convert(flag, text, usage))));
+    if (flag.positional) leaf.argument(`[${flag.name}]`, `The same as ${name}`, (text) => set(flag, text));
     if (!flag.stdin) continue;
     leaf.option(
       `${name}-stdin`,

@@ -51,6 +51,8 @@ export interface Command
     Definition<Effect, z.ZodObject, z.ZodObject>,
     "name" | "summary" | "example" | "effect" | "input" | "output" | keyof Exposure
   > {
+  /** Throws if parsed arguments do not go together. */
+  verify(args: Arguments): void;
   /** Throws if `execute` would refuse these arguments, whatever the session's state. */
   validate(call: Call, args: Arguments): Promise<unknown>;
   execute(call: Call, args: Arguments): Promise<Record<string, unknown>>;
@@ -95,10 +97,14 @@ export function defineCommand<E extends Kind, Input extends z.ZodObject, Output 
 
   type Args = z.output<Input> & z.output<typeof common> & z.output<typeof outcomeFlags>;
 
+  function verify(args: Arguments): void {
+    definition.verify?.(args as Args);
+    if (effect === "input") verifyOutcome(args);
+  }
+
   async function validate(call: Call, given: Arguments): Promise<Args> {
     const args = (await admit(declared, call, given)) as Args;
-    definition.verify?.(args);
-    if (effect === "input") verifyOutcome(args);
+    verify(args);
     return args;
   }
 
@@ -154,6 +160,7 @@ export function defineCommand<E extends Kind, Input extends z.ZodObject, Output 
   };
   return {
     ...declared,
+    verify,
     validate,
     execute: (call, args) => keepingSecrets(call, args.session, execute(call, args).catch(unsent)),
   };

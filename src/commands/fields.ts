@@ -13,6 +13,8 @@ declare module "zod" {
     cli?: boolean;
     /** For a list of strings: whether the CLI takes one flag for each, in place of JSON. */
     repeatable?: boolean;
+    /** Whether the CLI also takes the value with no flag before it. */
+    positional?: boolean;
     /** Which machine a path is on. `hostPath`, `localPath` and `outPath` set it. */
     place?: "host" | "local";
     /** True for a flag that no agent may give over MCP. */

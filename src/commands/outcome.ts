@@ -122,6 +122,7 @@ export async function expectOutcome(
       throw new RdpError(code, `The input was sent. ${message}`, `Do not repeat it unseen. ${hint}`, {
         ...details,
         dispatched: true,
+        whole: true,
       });
     }
   };

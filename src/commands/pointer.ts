@@ -73,7 +73,16 @@ async function perform(
   actions: Action[],
   held?: string,
 ): Promise<{ dispatched: true }> {
-  await desktop.perform(holding(held ? parseChord(held) : [], actions), dispatch);
+  let writesLeft = 1 + actions.filter(({ type }) => type === "pause").length;
+  const sending = (): void => {
+    dispatch.sending();
+    writesLeft--;
+  };
+  await desktop
+    .perform(holding(held ? parseChord(held) : [], actions), { ...dispatch, sending })
+    .catch((error) => {
+      throw writesLeft > 0 ? error : RdpError.from(error).with({ whole: true });
+    });
   return { dispatched: true };
 }
 

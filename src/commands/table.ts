@@ -10,6 +10,9 @@ import { events } from "./events.ts";
 import { exec } from "./exec.ts";
 import { filesList, filesMkdir, filesMove, filesRemove, filesStat } from "./files.ts";
 import { find } from "./find.ts";
+import { flowList, flowValidate } from "./flows/packs.ts";
+import { flowCancel, flowDecide, flowExport, flowRuns, flowStatus } from "./flows/records.ts";
+import { flowResume, flowRun } from "./flows/start.ts";
 import { key, linuxText, type } from "./keyboard.ts";
 import { mousePosition } from "./mouse-position.ts";
 import { click, drag, mouseDown, mouseUp, move, scroll } from "./pointer.ts";
@@ -84,6 +87,15 @@ export const COMMANDS: Command[] = [
   watch,
   handoff,
   viewerRevoke,
+  flowRun,
+  flowStatus,
+  flowResume,
+  flowCancel,
+  flowDecide,
+  flowExport,
+  flowRuns,
+  flowValidate,
+  flowList,
   doctor,
   profileSave,
   profileList,

@@ -11,6 +11,7 @@ import type { CommandSchemas } from "../protocol/schemas.ts";
 import { StandingClient } from "../protocol/standing-client.ts";
 import { Wording } from "../protocol/wording.ts";
 import { instructionsFor } from "./instructions.ts";
+import { forPacks, packTools } from "./pack-tools.ts";
 import { type Flags, settingsOf } from "./settings.ts";
 import { takesStructure } from "./structure.ts";
 import { callTool } from "./tool-call.ts";
@@ -23,7 +24,7 @@ declare const TABLE_JSON: string;
 const MAX_MESSAGE_BYTES = 8 * MAX_TEXT_BYTES;
 
 /** Serves until standard input ends. The broker is started by the first call that needs it. */
-export function serve(flags: Flags): void {
+export async function serve(flags: Flags): Promise<void> {
   const { version, commands }: { version: string; commands: CommandSchemas[] } = JSON.parse(TABLE_JSON);
   const settings = settingsOf(flags);
   const { limits } = settings;
@@ -35,6 +36,8 @@ export function serve(flags: Flags): void {
     (name) => name,
   );
   const around = { client: new StandingClient(), limits, wording };
+  const packed = await packTools(around, new Set(byName.keys()));
+  limits.packDigests = [...packed.values()].flatMap(({ digests }) => digests);
 
   function makeServer(): McpServer {
     const mcp = new McpServer({ name: "rdp-cli", version }, { instructions: instructionsFor(limits) });
@@ -44,13 +47,19 @@ export function serve(flags: Flags): void {
     const isStructured = (context: ServerContext): boolean =>
       !flags.plain_results && takesStructure(server, context);
     server.setRequestHandler("tools/list", (_, context) => {
-      const tools = listTools(offered, settings, wording);
+      const tools = [
+        ...listTools(offered, settings, wording),
+        ...[...packed.values()].map(({ tool }) => tool),
+      ];
       return { tools: isStructured(context) ? tools : tools.map(({ outputSchema: _, ...tool }) => tool) };
     });
     server.setRequestHandler("tools/call", async ({ params: { name, arguments: args = {} } }, context) => {
-      const command = byName.get(name);
+      const flow = packed.get(name);
+      const command = byName.get(flow ? "flow_run" : name);
       if (!command) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool ${name}.`);
-      const result = await callTool(command, args, around, context);
+      const result = flow
+        ? await callTool(command, flow.argumentsFor(args), { ...around, limits: forPacks(limits) }, context)
+        : await callTool(command, args, around, context);
       return isStructured(context) ? result : { content: result.content, isError: result.isError };
     });
     return mcp;

@@ -7,12 +7,14 @@ import { callerPath, dataFolder, homeOf } from "../protocol/caller-paths.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { DEFAULT_MAX_SIDE } from "../protocol/image-size.ts";
 import { type AgentLimits, type LocalRoot, mayUse, TOOL_GROUPS, type ToolGroup } from "../protocol/limits.ts";
+import { withPackFolder } from "../protocol/packs.ts";
 import { runtimeFolder } from "../protocol/runtime-folder.ts";
 
 /** The flags of `mcp stdio`. */
 export interface Flags {
   session?: string;
   tools?: string[];
+  flows?: string[];
   local_root?: string;
   allow_connect?: boolean;
   max_image_side?: number;
@@ -43,10 +45,11 @@ export function settingsOf(flags: Flags): Settings {
   if (!Number.isInteger(max_image_side) || max_image_side < MIN_SIDE)
     throw usage(`--max-image-side takes a whole number from ${MIN_SIDE}.`);
   const reach = { session, choosesHosts: allow_connect };
-  const limits = {
+  const limits: AgentLimits = {
     ...reach,
-    groups: groupsOf(flags.tools ?? [], reach),
+    groups: groupsOf([...(flags.tools ?? []), ...(flags.flows ? ["runs"] : [])], reach),
     localRoot: localRootOf(flags.local_root),
+    packs: flags.flows?.map(packOf),
     maxImageSide: max_image_side,
   };
   return { limits, hasFullSchemas: flags.full_schemas ?? false };
@@ -64,7 +67,14 @@ function groupsOf(lists: string[], limits: Pick<AgentLimits, "session" | "choose
       `Choose from ${allowed.join(", ")} or all.`,
     );
   }
+  if (asked.includes("flows")) asked.push("runs");
   return allowed.filter((group) => ["core", "sessions", ...asked].includes(group) || asked.includes("all"));
+}
+
+function packOf(given: string): string {
+  const path = callerPath(describeCaller(), withPackFolder(given));
+  if (given !== "" && statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync(path);
+  throw usage(`--flows ${JSON.stringify(given)} is not a folder.`, "`rdp-cli flow list` names the packs.");
 }
 
 function localRootOf(given: string | undefined): LocalRoot | null {

@@ -40,6 +40,8 @@ export type ErrorCode =
 export interface Details {
   /** For input: whether anything reached the desktop. */
   dispatched?: boolean | "unknown";
+  /** All of the input had left before the failure. */
+  whole?: true;
   [name: string]: unknown;
 }
 

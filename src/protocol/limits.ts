@@ -8,6 +8,10 @@ export interface AgentLimits {
   groups: ToolGroup[];
   /** Null if it may name no local path. */
   localRoot: LocalRoot | null;
+  /** Folders of flows that it may run besides, each absolute with no link in it. */
+  packs?: string[];
+  /** The SHA-256 of their files when the server started. Those flows may use tools that the agent lacks. */
+  packDigests?: string[];
   /** The longer side of an image, unless it asks for a width. */
   maxImageSide: number;
 }
@@ -32,6 +36,10 @@ export const TOOL_GROUPS = {
   clipboard: "pinned",
   files: "pinned",
   viewer: "pinned",
+  /** To run flows of its own making. */
+  flows: "pinned",
+  /** To follow and resume runs. It comes with `flows`, and with a pack. */
+  runs: "pinned",
   /** Listed by default too, unless the agent is pinned. */
   sessions: "unpinned",
   admin: "unpinned",

@@ -29,6 +29,8 @@ export interface Flag {
   description: string;
   /** Whether the CLI also offers `--NAME-stdin`, or offers `only` that. */
   stdin: boolean | "only";
+  /** Whether the CLI also takes the value with no flag before it. */
+  positional?: true;
 }
 
 /** `linux text` is `linux_text` everywhere but on the command line. */

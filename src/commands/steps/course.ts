@@ -43,6 +43,10 @@ export class Course {
     this.#welcome.add(id);
   }
 
+  doubt(id: Dialog["id"]): void {
+    this.#known.delete(id);
+  }
+
   /** A dialog that has this text in it was what the run waited for. */
   awaited(text: string): void {
     this.#awaited = [...this.#awaited.slice(-100), text];

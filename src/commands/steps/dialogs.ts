@@ -5,6 +5,7 @@ import { type Box, centreOf, covers } from "../../desktop/geometry.ts";
 import { ancestorsOf, type Element, isInView } from "../../perception/element.ts";
 import { asText } from "../../perception/ocr/screen-text.ts";
 import { proseOf } from "../../perception/prose.ts";
+import { RdpError } from "../../protocol/errors.ts";
 import type { Frame } from "../../screen/frame.ts";
 import { changeInWindow } from "../../screen/material-change.ts";
 import { phrasesIn } from "../pixel-sight.ts";
@@ -20,6 +21,15 @@ export interface Dialog {
 const MAX_TEXT = 2000;
 /** An app that is too busy to tell its text must not hide that it has opened a dialog. */
 const READ_MS = 5000;
+
+export function unexpected(dialog: Dialog): RdpError {
+  return new RdpError(
+    "observation_stale",
+    `A dialog${dialog.title && ` ${JSON.stringify(dialog.title)}`} has opened that no step expects.`,
+    "Deal with it. To expect it, give the step before an `until` for it, or the next step its title as `window`.",
+    { reason: "unexpected_dialog", dialog, dispatched: false },
+  );
+}
 
 export async function describeWindow(sight: Sight, { id, title, box }: AppWindow): Promise<Dialog> {
   const read = async (signal: AbortSignal): Promise<string> => {

@@ -14,7 +14,7 @@ import { Deadline } from "../deadline.ts";
 import { showImage } from "../image.ts";
 import type { Match } from "../waiting.ts";
 import { Course } from "./course.ts";
-import type { Dialog } from "./dialogs.ts";
+import { type Dialog, unexpected } from "./dialogs.ts";
 import { commandOf, type Step } from "./step.ts";
 
 export interface Terms {
@@ -28,6 +28,8 @@ export interface Terms {
 export interface StepOptions {
   /** Called just before the step's first input goes. If it throws, nothing does. */
   onSending?(): void;
+  /** Stops this step alone. */
+  signal?: AbortSignal;
 }
 
 /** A browser takes a click long before its page has, so only the pixels can tell. Most clicks change some. */
@@ -103,7 +105,8 @@ export class Runner implements Run {
     const isInput = command.effect === "input";
     const citation = isInput && this.#citation;
     const deadline = new Deadline();
-    const stop = onAbort(outer.signal, () => deadline.abort(outer.signal.reason));
+    const causes = [outer.signal, options.signal ?? []].flat();
+    const stops = causes.map((cause) => onAbort(cause, () => deadline.abort(cause.reason)));
     const current = { step, options, hasSent: false };
     [this.#citation, this.#current] = [undefined, current];
     this.#course.named = [step.window, step.within].filter((name) => typeof name === "string");
@@ -134,7 +137,7 @@ export class Runner implements Run {
       const refusal = await this.#refusal(dialog);
       throw dispatched ? error.with({ ...refusal.details, reason: error.details.reason }) : refusal;
     } finally {
-      stop();
+      for (const stop of stops) stop();
       deadline.stop();
     }
   }
@@ -142,6 +145,11 @@ export class Runner implements Run {
   /** Makes a dialog that `run` has reported one that is expected. */
   accept(id: Dialog["id"]): void {
     this.#course.accept(id);
+  }
+
+  /** Makes a window that was there from the start one that is not expected. */
+  doubt(id: Dialog["id"]): void {
+    this.#course.doubt(id);
   }
 
   /** A dialog that has come unexpected since the last step, if the app has taken that in good time. */
@@ -228,11 +236,6 @@ export class Runner implements Run {
       ),
     );
     const screenshot = await showImage(call, session, observation, { inline: call.limits !== undefined });
-    return new RdpError(
-      "observation_stale",
-      `A dialog${dialog.title && ` ${JSON.stringify(dialog.title)}`} has opened that no step expects.`,
-      "Deal with it. To expect it, give the step before an `until` for it, or the next step its title as `window`.",
-      { reason: "unexpected_dialog", dialog, screenshot, dispatched: false },
-    );
+    return unexpected(dialog).with({ screenshot });
   }
 }

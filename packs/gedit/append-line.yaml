@@ -1,0 +1,9 @@
+version: 1
+name: gedit-append-line
+description: Add a line at the end of the document that is open in gedit, without saving
+params:
+  text: { type: string, description: The line }
+steps:
+  - { do: click, role: textbox }
+  - { do: key, keys: ctrl+End Return }
+  - { do: linux_text, text: "{{ text }}" }

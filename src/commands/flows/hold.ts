@@ -1,0 +1,95 @@
+import { bounded, pause, scoped } from "../../async/abort.ts";
+import { RdpError } from "../../protocol/errors.ts";
+import { DEFAULT_TIMEOUT_MS } from "../../protocol/messages.ts";
+import type { Session } from "../../session/session.ts";
+import type { Call } from "../call.ts";
+import { Runner } from "../steps/runner.ts";
+
+const AGAIN_MS = 50;
+
+const isTakeover = ({ code }: RdpError): boolean => ["human_control", "paused", "private"].includes(code);
+
+/** A run's hold on its session, which it lets go of while a person has control and takes again afterwards. */
+export class Hold {
+  readonly #call: Call;
+  readonly #session: Session;
+  readonly #flowDigests: string[];
+  readonly #onSuspended: (isSuspended: boolean) => void;
+  #held: { runner: Runner; handovers: number; release(): Promise<void> } | undefined;
+
+  constructor(call: Call, session: Session, flowDigests: string[], onSuspended: (is: boolean) => void) {
+    this.#call = call;
+    this.#session = session;
+    this.#flowDigests = flowDigests;
+    this.#onSuspended = onSuspended;
+  }
+
+  /** Fails if someone else has the session. */
+  take(): Promise<Runner> {
+    const { handovers } = this.#session.control;
+    return new Promise((resolve, reject) => {
+      const over: Promise<void> = Runner.during(
+        this.#call,
+        this.#session,
+        { flowDigests: this.#flowDigests },
+        (runner) => {
+          return new Promise<void>((end) => {
+            const release = (): Promise<void> => {
+              end();
+              return over;
+            };
+            this.#held = { runner, handovers, release };
+            resolve(runner);
+          });
+        },
+      ).catch(reject);
+    });
+  }
+
+  /** Waits for as long as a person takes. */
+  async runner(): Promise<Runner> {
+    const { control, closing } = this.#session;
+    if (this.#held?.handovers === control.handovers) return this.#held.runner;
+    await this.release();
+    for (;;) {
+      if (control.state.name !== "agent") {
+        this.#onSuspended(true);
+        await scoped([this.#call.signal, closing], (signal) =>
+          control.changes.until(() => control.state.name === "agent", signal),
+        );
+        this.#onSuspended(false);
+      }
+      try {
+        return await this.take();
+      } catch (cause) {
+        const error = RdpError.from(cause);
+        if (error.code !== "busy" && !isTakeover(error)) throw error;
+        await pause(AGAIN_MS, this.#call.signal);
+      }
+    }
+  }
+
+  /** Whether an error is one that a run sits out: a takeover, or a lost link that comes back in time. */
+  async outlasts(error: RdpError): Promise<boolean> {
+    const { code, details } = error;
+    const session = this.#session;
+    const isOutdated =
+      code === "observation_stale" && ["control", "connection", "geometry"].includes(String(details.reason));
+    const wasTakenOver =
+      isTakeover(error) || (code === "timeout" && this.#held?.handovers !== session.control.handovers);
+    if (code === "disconnected") {
+      await bounded(DEFAULT_TIMEOUT_MS, this.#call.signal, (signal) =>
+        session.changes.until(() => session.state.name !== "reconnecting", signal),
+      );
+      if (session.state.name !== "connected") return false;
+    } else if (!isOutdated && !wasTakenOver) return false;
+    await this.release();
+    return true;
+  }
+
+  async release(): Promise<void> {
+    const held = this.#held;
+    this.#held = undefined;
+    await held?.release();
+  }
+}

@@ -1,0 +1,65 @@
+// The files on this machine that a flow reads, and the reports that it writes.
+import { open } from "node:fs/promises";
+import { confine, isWithin } from "../../files/confine.ts";
+import { localSide } from "../../files/ends.ts";
+import { type Loaded, loadFlow } from "../../flows/format/load.ts";
+import { callerPath } from "../../protocol/caller-paths.ts";
+import { messageOf, RdpError, systemCode } from "../../protocol/errors.ts";
+import { withPackFolder } from "../../protocol/packs.ts";
+import { localRootOf } from "../agent-limits.ts";
+import type { Call } from "../call.ts";
+import { vocabularyOf } from "./vocabulary.ts";
+
+/** What the caller's relative paths start from. */
+export function folderOf({ limits, caller }: Call): string {
+  return limits?.localRoot?.path ?? caller.cwd;
+}
+
+/** Not yet held to an agent's local root: whatever opens it does that. */
+export function absolute(call: Call, given: string): string {
+  return callerPath({ ...call.caller, cwd: folderOf(call) }, given);
+}
+
+export async function locateLocal(call: Call, given: string): Promise<string> {
+  return (await localSide(call.caller.umask, localRootOf(call)).locate(absolute(call, given))).path;
+}
+
+/** An agent may also read flows in the packs that its operator has named. */
+export async function locateFlow(call: Call, given: string): Promise<string> {
+  const path = absolute(call, withPackFolder(given));
+  const pack = call.limits?.packs?.find((folder) => isWithin(folder, path));
+  if (!pack) return locateLocal(call, path);
+  return (await confine(localSide(call.caller.umask).files, { path: pack }, path)).path;
+}
+
+export function readFlow(call: Call, given: string): Promise<Loaded> {
+  return loadFlow(given, vocabularyOf(call.broker.commands.values()), (path) => locateFlow(call, path));
+}
+
+export async function writeReport(call: Call, path: string, text: string, replaces: boolean): Promise<void> {
+  const { path: target, stat } = await localSide(call.caller.umask, localRootOf(call)).locate(path);
+  if (stat && stat.type !== "file")
+    throw new RdpError("usage", `${path} is not a regular file.`, "Name a file.");
+  try {
+    const file = await open(target, replaces ? "w" : "wx");
+    try {
+      if (!stat) await file.chmod(0o666 & ~call.caller.umask);
+      await file.writeFile(text);
+    } finally {
+      await file.close();
+    }
+  } catch (error) {
+    const cause = systemCode(error);
+    if (cause === "EEXIST")
+      throw new RdpError(
+        "already_exists",
+        `${path} exists already.`,
+        "Name another file, or pass --overwrite.",
+      );
+    throw new RdpError(
+      cause === "ENOENT" ? "not_found" : cause === "ENOSPC" ? "no_space" : "permission_denied",
+      `Cannot write ${path}: ${messageOf(error)}.`,
+      "Name a file in a folder that you can write to.",
+    );
+  }
+}

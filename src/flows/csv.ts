@@ -1,0 +1,97 @@
+import { type Options, parse } from "csv-parse/sync";
+import { messageOf, RdpError } from "../protocol/errors.ts";
+import { foldName } from "./format/template.ts";
+import { MAX_CSV_BYTES, MAX_ROWS } from "./limits.ts";
+import { decode, readBounded } from "./read-file.ts";
+
+export interface TableRow {
+  /** Where it ends in the file. */
+  line: number;
+  cells: Record<string, string>;
+}
+
+const DELIMITERS = [",", ";", "\t", "|"];
+/** A report may have a title and notes above its header. */
+const HEADER_WITHIN = 30;
+
+const unfit = (message: string, hint: string): RdpError => new RdpError("flow_invalid", message, hint);
+
+export async function readCsv(path: string, wanted: string[], encoding?: string): Promise<TableRow[]> {
+  const text = decode(await readBounded(path, MAX_CSV_BYTES), encoding);
+  if (text !== undefined) return parseCsv(path, text, wanted);
+  throw unfit(
+    `${path} is not text in ${encoding ?? "UTF-8"}.`,
+    "Save it as “CSV UTF-8”, or give `foreach` its `encoding`, such as windows-1252.",
+  );
+}
+
+/** The rows below the header, which is the first line that has every `wanted` column. Cells stay text. */
+export function parseCsv(path: string, text: string, wanted: string[]): TableRow[] {
+  const { delimiter, names, line: headerLine } = findHeader(path, text, wanted);
+  const needed = wanted.map((name) => names.findIndex((other) => foldName(other) === foldName(name)));
+  const twice = wanted.find((name) => names.filter((other) => foldName(other) === foldName(name)).length > 1);
+  if (twice) throw unfit(`${path}:${headerLine}: two columns are named “${twice}”.`, "Rename one of them.");
+
+  const rows: TableRow[] = [];
+  const take = (cells: string[], line: number): void => {
+    const isHeaderAgain = names.every((name, at) => name === (cells[at] ?? ""));
+    if (line <= headerLine || isHeaderAgain) return;
+    if (cells.slice(names.length).some(Boolean) || needed.some((at) => at >= cells.length)) {
+      throw unfit(
+        `${path}:${line}: the row has ${cells.length} cells, and the header has ${names.length}.`,
+        `Put quotes around a cell with ${JSON.stringify(delimiter)} in it, and remove lines that are not rows.`,
+      );
+    }
+    if (rows.length >= MAX_ROWS)
+      throw new RdpError("limit_exceeded", `${path} has over ${MAX_ROWS} rows.`, "Split it.");
+    rows.push({ line, cells: Object.fromEntries(names.map((name, at) => [name, cells[at] ?? ""])) });
+  };
+  try {
+    eachRecord(text, { delimiter }, take);
+  } catch (error) {
+    if (error instanceof RdpError) throw error;
+    throw unfit(`${path} is not valid CSV. ${messageOf(error)}.`, "Save it anew from the spreadsheet.");
+  }
+  return rows;
+}
+
+function eachRecord(text: string, options: Options, take: (cells: string[], line: number) => void): void {
+  parse(text, {
+    ...options,
+    trim: true,
+    relax_column_count: true,
+    relax_quotes: true,
+    skip_records_with_empty_values: true,
+    on_record: (cells, { lines }) => void take(cells, lines),
+  });
+}
+
+interface Header {
+  delimiter: string;
+  names: string[];
+  line: number;
+}
+
+function findHeader(path: string, text: string, wanted: string[]): Header {
+  const candidates: Header[] = [];
+  for (const delimiter of DELIMITERS) {
+    try {
+      eachRecord(text, { delimiter, to_line: HEADER_WITHIN }, (cells, line) => {
+        candidates.push({ delimiter, line, names: cells.slice(0, cells.findLastIndex(Boolean) + 1) });
+      });
+    } catch {
+      // Quotes make no sense with the wrong delimiter. With the right one, the full reading reports them.
+    }
+  }
+  const lacking = ({ names }: Header): string[] =>
+    wanted.filter((name) => !names.some((other) => foldName(other) === foldName(name)));
+  const [best] = candidates.sort(
+    (a, b) => lacking(a).length - lacking(b).length || a.line - b.line || b.names.length - a.names.length,
+  );
+  if (best && lacking(best).length === 0) return best;
+  if (!best) throw unfit(`${path} is empty.`, "It needs a header row.");
+  throw unfit(
+    `${path} has no column “${lacking(best).join("” or “")}”. Line ${best.line} has ${best.names.join(", ").slice(0, 500)}.`,
+    "Name the columns in the flow as the header does.",
+  );
+}

@@ -1,0 +1,19 @@
+/** What a flow may be. docs/flows.md states each of these. */
+export const MAX_FILE_BYTES = 1024 * 1024;
+export const MAX_FILES = 50;
+/** As written, in a flow and those that it calls. */
+export const MAX_STEPS = 10_000;
+/** Of `if`, `foreach` and `call` within one another. */
+export const MAX_NESTING = 10;
+/** Of lists and maps within one another. */
+export const MAX_DATA_DEPTH = 40;
+export const MAX_MISTAKES = 200;
+export const MAX_CSV_BYTES = 16 * 1024 * 1024;
+export const MAX_ROWS = 100_000;
+export const MAX_KEY_LENGTH = 200;
+/** Steps and rows that one run may go through. */
+export const MAX_RUN_STEPS = 1_000_000;
+/** Beyond this the fault is hardly in the rows, and each may leave a person one more to look up. */
+export const MAX_FAILURES_IN_A_ROW = 10;
+export const MAX_DIALOGS_PER_STEP = 10;
+export const MAX_SCREENSHOT_BYTES = 512 * 1024 * 1024;
