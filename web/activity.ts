@@ -7,6 +7,7 @@ const FAILURES: Record<string, string> = {
   human_control: "Stopped: a person has control",
   paused: "Stopped: the session is paused",
   private: "Refused: the screen is private",
+  policy_denied: "Refused: not allowed, or not approved",
   observation_stale: "Refused: its screenshot was out of date",
   observation_required: "Refused: it had not looked first",
 };

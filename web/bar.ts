@@ -34,7 +34,11 @@ export class Bar {
     const company = status && status.viewers > 1 ? ` · ${status.viewers} viewers` : "";
     say("about", status && `${status.title} on ${status.host}${company}`);
     // The title is all that shows of a tab in the background.
-    document.title = [status?.request ? "● The agent asks for you" : headline, status?.title, "rdp-cli"]
+    document.title = [
+      status?.request || status?.approval ? "● The agent asks for you" : headline,
+      status?.title,
+      "rdp-cli",
+    ]
       .filter(Boolean)
       .join(" · ");
     this.#showRequest(status);

@@ -1,5 +1,6 @@
 import type { ServerMessage, Status } from "../src/viewer/wire/messages.ts";
 import { ActivityList } from "./activity.ts";
+import { Approval } from "./approval.ts";
 import { Bar, hasControl } from "./bar.ts";
 import { Connection, type Outage } from "./connection.ts";
 import { takeCredentials } from "./credentials.ts";
@@ -26,6 +27,7 @@ const cursor = new Cursor(screen);
 const activity = new ActivityList(screen);
 const controls = new Controls(screen, send);
 const bar = new Bar(send);
+const approval = new Approval(screen, send);
 new FilePanel(new FileClient(credentials.secret));
 wireLayout();
 // Opening another URL of the same server in this tab changes only the fragment.
@@ -42,6 +44,7 @@ function message(received: ServerMessage): void {
 function show(status: Status): void {
   const isLive = status.link.name === "connected";
   bar.show(wordStatus(status), status);
+  approval.show(status);
   if (status.withheld) screen.blank();
   screen.frame.classList.toggle("outdated", !isLive);
   controls.enable(isLive && hasControl(status));
@@ -54,11 +57,14 @@ function show(status: Status): void {
 function frame(bytes: Uint8Array): void {
   const wasHidden = screen.frame.hidden;
   screen.draw(bytes);
-  if (wasHidden) controls.offerFocus();
+  if (!wasHidden) return;
+  controls.offerFocus();
+  approval.mark();
 }
 
 function outage(cause: Outage): void {
   bar.show(wordOutage(cause));
+  approval.show(undefined);
   if (cause === "denied" || cause === "closed") screen.blank();
   screen.frame.classList.add("outdated");
   controls.enable(false);

@@ -19,9 +19,9 @@ function describeApp({ id, path, pid, exitStatus }: App, windows: number[]): z.i
   return { id, path, pid, running: exitStatus === undefined, exit_status: exitStatus ?? null, windows };
 }
 
-export function requireExec({ allowsExec, route }: Session): void {
+export function requireExec({ charter, route }: Session): void {
   route.requireHost();
-  if (allowsExec) return;
+  if (charter.allowsExec) return;
   throw new RdpError(
     "policy_denied",
     "This session may not start other programs.",

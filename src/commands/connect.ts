@@ -14,6 +14,7 @@ import { endpointFlags, loginsOf, placeOf, protocolFlag } from "./endpoint-flags
 import { displayName, displayOf, hostPath, localPath } from "./fields.ts";
 import { forbid, missing } from "./flag-rules.ts";
 import { attendantOf, hostFlags, passwordFlag } from "./host-flags.ts";
+import { charterFlags, charterOf } from "./oversight/charter.ts";
 import { profileFlag, withProfile } from "./saved-profiles.ts";
 import { describeSession, sessionStatus } from "./sessions.ts";
 
@@ -84,10 +85,7 @@ export const connectFlags = z.strictObject({
     operator: true,
     description: "A local file or folder to put in the file root first; may be repeated",
   }),
-  allow_exec: z
-    .boolean()
-    .optional()
-    .describe("Let `exec` and `linux apps start` run other programs on the host"),
+  ...charterFlags,
   overwrite: z.boolean().optional().describe("Let --upload replace what is there"),
 });
 
@@ -104,13 +102,14 @@ export const connect = defineCommand({
   output: sessionStatus,
   async run({ call }, given) {
     const flags = await withProfile(connectFlags, given, call.caller);
+    const charter = await charterOf(call, flags);
     const { destination, site } = placeOf(flags, call.caller);
     const { attendant, login } = site
       ? await loginsOf(call, flags)
       : { attendant: await attendantOf(call, flags), login: undefined };
     const route = new Route(destination, attendant);
     if (flags.allow_exec) route.requireHost();
-    const session = await call.broker.sessions.open(route, flags.allow_exec ?? false, (id) =>
+    const session = await call.broker.sessions.open(route, charter, (id) =>
       start(id, route, flags, call, site && login && { site, login }),
     );
     return describeSession(session);

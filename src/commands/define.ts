@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Desktop } from "../desktop/desktop.ts";
 import { RdpError } from "../protocol/errors.ts";
-import type { Effect } from "../protocol/manifest.ts";
+import { type Effect, toolName } from "../protocol/manifest.ts";
 import { type Arguments, DEFAULT_TIMEOUT_MS } from "../protocol/messages.ts";
 import type { Admission } from "../session/admission.ts";
 import type { Observation } from "../session/observations.ts";
@@ -10,6 +10,7 @@ import { admit, type Exposure } from "./agent-limits.ts";
 import type { Call } from "./call.ts";
 import { sessionId } from "./fields.ts";
 import { expectOutcome, outcomeFields, outcomeFlags, verifyOutcome } from "./outcome.ts";
+import { Oversight } from "./oversight/oversight.ts";
 import { keepingSecrets } from "./typed-secrets.ts";
 
 export type InputContext = Admission & { call: Call; session: Session };
@@ -53,8 +54,8 @@ export interface Command
   > {
   /** Throws if parsed arguments do not go together. */
   verify(args: Arguments): void;
-  /** Throws if `execute` would refuse these arguments, whatever the session's state. */
-  validate(call: Call, args: Arguments): Promise<unknown>;
+  /** Throws if `execute` would refuse these arguments, whatever is on the screen. */
+  validate(call: Call, args: Arguments): Promise<void>;
   execute(call: Call, args: Arguments): Promise<Record<string, unknown>>;
 }
 
@@ -95,6 +96,8 @@ export function defineCommand<E extends Kind, Input extends z.ZodObject, Output 
 
   const declared = { name, summary, example, effect, toolGroup, safeFlags, harm, input, output };
 
+  const tool = toolName(name);
+
   type Args = z.output<Input> & z.output<typeof common> & z.output<typeof outcomeFlags>;
 
   function verify(args: Arguments): void {
@@ -102,22 +105,45 @@ export function defineCommand<E extends Kind, Input extends z.ZodObject, Output 
     if (effect === "input") verifyOutcome(args);
   }
 
-  async function validate(call: Call, given: Arguments): Promise<Args> {
+  async function parse(call: Call, given: Arguments): Promise<Args> {
     const args = (await admit(declared, call, given)) as Args;
     verify(args);
     return args;
   }
 
+  async function validate(call: Call, given: Arguments): Promise<void> {
+    const args = await parse(call, given);
+    if (effect !== "admin") new Oversight(call, call.broker.sessions.get(args.session), tool, args).permit();
+  }
+
   async function execute(call: Call, given: Arguments): Promise<z.input<Output>> {
-    const args = await validate(call, given);
-    const run = async (context: Contexts[Kind]): Promise<z.input<Output>> =>
-      definition.run(context as Contexts[E], args);
+    const args = await parse(call, given);
     const timeoutMs = args.timeout_ms ?? (definition.isOpenEnded?.(args) ? undefined : DEFAULT_TIMEOUT_MS);
     if (timeoutMs !== undefined) call.limit(timeoutMs);
-    if (effect === "admin") return run({ call });
+    const { sessions } = call.broker;
+    if (effect === "admin") {
+      const session = harm !== "changes_nothing" && sessions.list().find(({ id }) => id === args.session);
+      if (session) new Oversight(call, session, tool, args).mention();
+      return definition.run({ call } as Contexts[E], args);
+    }
+    const session = sessions.get(args.session);
+    const oversight = new Oversight(call, session, tool, args);
+    return oversight.follow(inSession(call, session, args, oversight));
+  }
 
-    const session = call.broker.sessions.get(args.session);
-    if (effect === "observe") return run({ call, session });
+  async function inSession(
+    call: Call,
+    session: Session,
+    args: Args,
+    oversight: Oversight,
+  ): Promise<z.input<Output>> {
+    const run = async (context: Contexts[Kind]): Promise<z.input<Output>> =>
+      definition.run(context as Contexts[E], args);
+    oversight.permit();
+    if (effect === "observe") {
+      await oversight.approve(call.signal);
+      return run({ call, session });
+    }
 
     const { gate } = session;
     const summary = definition.narrate?.(args) ?? name.replace(/^./, (first) => first.toUpperCase());
@@ -126,24 +152,30 @@ export function defineCommand<E extends Kind, Input extends z.ZodObject, Output 
       if (!name.startsWith("files ")) gate.checkFree(call.run);
       const deed = gate.activity.add(summary);
       return gate
-        .asAgent(call.signal, (signal) => run({ call: { ...call, signal }, session }))
+        .asAgent(call.signal, async (signal) => {
+          await oversight.approve(signal);
+          oversight.sending();
+          return run({ call: { ...call, signal }, session });
+        })
         .catch((error) => {
           gate.activity.fail(deed, RdpError.from(error).code);
           throw error;
         });
     }
+
     const outcome = await expectOutcome(call, session, args);
     if (definition.effect === "steps") {
       const cited = await gate.cite(args.observation, call.signal);
+      await oversight.approve(call.signal);
+      oversight.sending();
       const result = await run({ call, session, cited, allowChanged: args.allow_changed });
-      return {
-        ...result,
-        ...(await outcome({ result, view: cited.view, before: Promise.resolve(cited.scene) })),
-      };
+      const before = Promise.resolve(cited.scene);
+      return { ...result, ...(await outcome({ result, view: cited.view, before })) };
     }
     const request = {
       summary,
       run: call.run,
+      overseer: oversight,
       token: args.observation,
       allowChanged: args.allow_changed,
       signal: call.signal,

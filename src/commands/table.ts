@@ -1,4 +1,5 @@
 import { appsList, appsRestart, appsStart, appsStop } from "./apps.ts";
+import { auditExport, auditPrune, auditVerify } from "./audit.ts";
 import { brokerStatus, brokerStop } from "./broker.ts";
 import { clipboardGet, clipboardSet } from "./clipboard.ts";
 import { connect } from "./connect.ts";
@@ -96,6 +97,9 @@ export const COMMANDS: Command[] = [
   flowRuns,
   flowValidate,
   flowList,
+  auditVerify,
+  auditExport,
+  auditPrune,
   doctor,
   profileSave,
   profileList,

@@ -191,7 +191,7 @@ export const handoff = defineCommand({
     const request = { message, private: args.private };
     session.handoff.ask(request);
     try {
-      reach = await summon(session, { caller, runtimeFolder: broker.runtimeFolder, signal });
+      reach = await summon(session, request, { caller, runtimeFolder: broker.runtimeFolder, signal });
       if (!args.no_wait) await answered(session, request, signal);
     } catch (cause) {
       const { code, message: what, hint } = RdpError.from(cause);

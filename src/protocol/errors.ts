@@ -102,10 +102,14 @@ export function systemCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
 
+export function isRefusal(code: ErrorCode): boolean {
+  return GUARD_CODES.some((guard) => guard === code);
+}
+
 export function exitStatus(reply: Reply<unknown>): number {
   if (reply.ok) return 0;
   if (reply.error.code === "usage") return 2;
   // A guard that stops long input halfway has not "refused with nothing sent".
-  const refused = GUARD_CODES.some((code) => code === reply.error.code) && !reply.error.details.dispatched;
+  const refused = isRefusal(reply.error.code) && !reply.error.details.dispatched;
   return refused ? 3 : 1;
 }

@@ -1,9 +1,9 @@
 import type { Desktop, Dispatch, Layout } from "../desktop/desktop.ts";
 import type { Point } from "../desktop/geometry.ts";
-import { type Glance, type Scene, startLook } from "../screen/scene.ts";
+import { type Glance, type Scene, sceneOf, startLook } from "../screen/scene.ts";
 import type { View } from "../screen/view.ts";
 import type { Moment, Observation } from "./observations.ts";
-import { checkFocus, checkKeyboard, checkPointer, checkReceiver } from "./staleness.ts";
+import { checkFocus, checkKeyboard, checkPointer, checkReceiver, type Seen } from "./staleness.ts";
 import type { Link } from "./target.ts";
 
 type Kind = "keys" | "text" | "pointer" | "window";
@@ -36,12 +36,24 @@ export interface Approach extends Glance {
 
 /** A batch or a flow. It has the session to itself, and vouches for its steps in place of an observation. */
 export interface Run {
+  /** Only for a flow: the SHA-256 of each of its files, by which a policy knows it. */
+  readonly flowDigests: string[] | undefined;
   /** Waits until the last step has been taken, and gives what coordinates and refs go by. */
   ready(link: Link, now: Moment, signal: AbortSignal): Promise<Pick<Observation, "token" | "view">>;
   /** Rejects unless the screen is as the steps so far have made it. It may have looked again, and gives what it saw. */
   check(link: Link, approach: Approach, signal: AbortSignal): Promise<Layout>;
   /** Called just before each write of input. */
   sending(link: Link): void;
+}
+
+/** The policy and the audit trail, as one input meets them. */
+export interface Overseer {
+  /** Why input that goes to these points, or else to the focus, needs a person's approval, if it does. */
+  objection(link: Link, points: Point[], signal: AbortSignal): Promise<string | undefined>;
+  /** Rejects unless a person approves. */
+  overrule(objection: string, points: Point[], signal: AbortSignal): Promise<void>;
+  /** Called just before each write. It throws unless the input is on record. */
+  sending(link: Link, points: Point[]): void;
 }
 
 /** Compares the real screen with the one that some input cites, at the places where that input is going. */
@@ -84,19 +96,35 @@ export class Aim {
     const [link, signal, kind, points] = [this.#link, this.#signal, this.#kind, this.points];
     const { layout, scene } = this.#isChecked ? startLook(link, signal) : this.#first;
     this.#isChecked = true;
-    if (cited) {
-      const now = await scene;
-      if (kind === "keys" || kind === "text") checkKeyboard(cited, now, allowChanged);
-      if (kind === "pointer")
-        checkPointer(cited, now, points.length > 0 ? points : [now.layout.pointer], allowChanged);
-    }
+    if (cited) this.#compare(cited, await scene, allowChanged);
     const checked = await (run?.check(link, { kind, points, layout, scene }, signal) ?? layout);
     if (kind === "text") checkReceiver(link.mirror.latest, checked);
     this.#followed ??= cited?.scene.layout ?? checked;
   }
 
+  /** What a person approves is the action on the screen that they saw, so that must still be there afterwards. */
+  async submitTo(overseer: Overseer): Promise<boolean> {
+    const [link, signal] = [this.#link, this.#signal];
+    const points = this.#targets(await this.#first.layout);
+    const objection = await overseer.objection(link, points, signal);
+    if (!objection) return false;
+    const scene = await sceneOf(link, signal);
+    await overseer.overrule(objection, points, signal);
+    this.#compare({ scene, wake: { typed: false } }, await sceneOf(link, signal), false);
+    return true;
+  }
+
   /** Once a piece has been sent, the pixels change by its own doing, and only the focus counts. */
   async checkAgain(): Promise<void> {
     checkFocus(this.#followed ?? (await this.#first.layout), await this.#link.desktop.survey(this.#signal));
+  }
+
+  #targets({ pointer }: Layout): Point[] {
+    return this.#kind !== "pointer" ? [] : this.points.length > 0 ? this.points : [pointer];
+  }
+
+  #compare(seen: Seen, now: Scene, allowChanged: boolean): void {
+    if (this.#kind === "pointer") checkPointer(seen, now, this.#targets(now.layout), allowChanged);
+    else if (this.#kind !== "window") checkKeyboard(seen, now, allowChanged);
   }
 }

@@ -4,7 +4,7 @@ import { RdpError } from "../protocol/errors.ts";
 import type { Scene } from "../screen/scene.ts";
 import type { View } from "../screen/view.ts";
 import { Activity, type Deed } from "./activity.ts";
-import { type Admission, Aim, type Run } from "./admission.ts";
+import { type Admission, Aim, type Overseer, type Run } from "./admission.ts";
 import { ButtonHold } from "./button-hold.ts";
 import type { Control } from "./control.ts";
 import { agentRefusal, type ControlState, holds, notYours, type Person } from "./control-state.ts";
@@ -17,6 +17,7 @@ export interface InputRequest {
   token: string | undefined;
   /** What it is a step of. */
   run?: Run;
+  overseer: Overseer;
   signal: AbortSignal;
   /** What a person who watches is told. */
   summary: string;
@@ -139,7 +140,7 @@ export class InputGate {
 
   /** The agent's input. Every failure says in `details.dispatched` whether anything reached the desktop. */
   async input<T>(request: InputRequest, act: (admission: Admission) => Promise<T>): Promise<Sent<T>> {
-    const { token, run, summary, allowChanged, releases } = request;
+    const { token, run, overseer, summary, allowChanged, releases } = request;
     let aim: Aim | undefined;
     let deed: Deed | undefined;
     const writes = new Writes();
@@ -156,16 +157,25 @@ export class InputGate {
       const aimed = new Aim(link, signal);
       aim = aimed;
       const time = performance.now();
+      // Getting ready to send takes round trips, in which the screen may have been resized.
+      const compare = (): Promise<void> =>
+        writes.haveBegun
+          ? aimed.checkAgain()
+          : aimed.check(cited, run, allowChanged).finally(() => writes.haveBegun || cite());
       const dispatch: Dispatch = {
         signal,
         async check() {
           if (isRelease) return;
-          if (writes.haveBegun) return aimed.checkAgain();
-          // Getting ready to send takes round trips, in which the screen may have been resized.
-          await aimed.check(cited, run, allowChanged).finally(() => writes.haveBegun || cite());
+          await compare();
+          if (await aimed.submitTo(overseer)) await compare();
         },
         sending: () => {
           signal.throwIfAborted();
+          try {
+            overseer.sending(link, aimed.points);
+          } catch (error) {
+            if (!isRelease) throw error;
+          }
           run?.sending(link);
           writes.sending();
           tell();

@@ -10,7 +10,7 @@ import { SessionFiles } from "./session-files.ts";
 import { SharedDesktop } from "./shared-desktop.ts";
 
 export function recordOf(session: Session, broker: string): SessionRecord {
-  const { id, route, hostName, allowsExec, target, files, control, handoff, state } = session;
+  const { id, route, hostName, charter, target, files, control, handoff, state } = session;
   const { width, height } = session.size;
   return {
     version: RECORD_VERSION,
@@ -18,7 +18,7 @@ export function recordOf(session: Session, broker: string): SessionRecord {
     broker,
     destination: route.destination,
     hostName,
-    allowsExec,
+    charter,
     target: target.record,
     files: files.record,
     size: { width, height },
@@ -30,7 +30,7 @@ export function recordOf(session: Session, broker: string): SessionRecord {
 
 /** `current` is who asks now, whose ssh-agent is likelier to be running than the one on record. */
 export function recall(record: SessionRecord, current: Caller, scratchFolder: string): Session {
-  const { id, destination, hostName, allowsExec, target } = record;
+  const { id, destination, hostName, charter, target } = record;
   const { SSH_AUTH_SOCK } = current.env;
   const env = { ...destination.caller.env, ...(SSH_AUTH_SOCK && { SSH_AUTH_SOCK }) };
   const route = new Route({ ...destination, caller: { ...destination.caller, env } });
@@ -43,7 +43,7 @@ export function recall(record: SessionRecord, current: Caller, scratchFolder: st
           : new EndpointTarget(route, id, target.site),
     files: new SessionFiles(route, hostName, id, record.files),
   };
-  return new Session({ id, route, hostName, allowsExec, scratchFolder }, { ...record, ...parts });
+  return new Session({ id, route, hostName, charter, scratchFolder }, { ...record, ...parts });
 }
 
 /** What control becomes if the broker dies now. Whether the display is private, it says itself. */

@@ -1,7 +1,9 @@
 // What is stored of a session. A change to these shapes takes a new version, and a migration from the old one.
 import { z } from "zod";
+import { policyRules } from "../policy/rules.ts";
 
 export const RECORD_VERSION = 1;
+export const AUDIT_LEVELS = ["off", "on", "screenshots", "full"] as const;
 
 const size = z.object({ width: z.int(), height: z.int() });
 
@@ -104,6 +106,14 @@ const destination = z.object({
   hostKeys: z.record(z.string(), z.string()).optional(),
 });
 
+/** What holds for a session's life. */
+const charter = z.object({
+  /** Whether the agent may start programs of its own choosing. */
+  allowsExec: z.boolean(),
+  policy: policyRules,
+  audit: z.enum(AUDIT_LEVELS),
+});
+
 export const sessionRecord = z.object({
   version: z.literal(RECORD_VERSION),
   id: z.string().regex(/^s_\w+$/),
@@ -111,7 +121,7 @@ export const sessionRecord = z.object({
   broker: z.string(),
   destination,
   hostName: z.string(),
-  allowsExec: z.boolean(),
+  charter,
   target,
   files: filesRecord,
   size,
@@ -122,6 +132,8 @@ export const sessionRecord = z.object({
 });
 
 export type SessionRecord = z.output<typeof sessionRecord>;
+export type Charter = z.output<typeof charter>;
+export type AuditLevel = Charter["audit"];
 export type TargetRecord = z.output<typeof target>;
 export type FilesRecord = z.output<typeof filesRecord>;
 export type ApplicationPlan = z.output<typeof applicationPlan>;

@@ -5,6 +5,7 @@ import { logFault } from "../protocol/log.ts";
 import type { Caller } from "../protocol/messages.ts";
 import { newId } from "./ids.ts";
 import { recall, recordOf } from "./recall.ts";
+import type { Charter } from "./record.ts";
 import { RecordStore } from "./record-store.ts";
 import type { Route } from "./route.ts";
 import { Session } from "./session.ts";
@@ -59,12 +60,16 @@ export class SessionRegistry {
       if (typeof record === "string") this.#outOfReach.set(id, record);
       else if (record.broker !== this.#runtimeFolder)
         this.#outOfReach.set(id, `It is on record for the broker of RDPCLI_RUNTIME_DIR=${record.broker}.`);
-      else if (!this.#sessions.has(id)) this.#keep(recall(record, caller, this.#scratchFolder(id)), store);
+      else if (!this.#sessions.has(id)) {
+        const session = recall(record, caller, this.#scratchFolder(id));
+        session.trail.begin(false);
+        this.#keep(session, store);
+      }
     }
     return store;
   }
 
-  async open(route: Route, allowsExec: boolean, start: (id: string) => Promise<Started>): Promise<Session> {
+  async open(route: Route, charter: Charter, start: (id: string) => Promise<Started>): Promise<Session> {
     if (this.count >= MAX_SESSIONS) {
       throw new RdpError(
         "limit_exceeded",
@@ -79,8 +84,9 @@ export class SessionRegistry {
     try {
       const started = await start(id);
       const scratchFolder = this.#scratchFolder(id);
-      const session = new Session({ id, route, hostName: route.name, allowsExec, scratchFolder }, started);
+      const session = new Session({ id, route, hostName: route.name, charter, scratchFolder }, started);
       try {
+        session.trail.begin(true);
         store.save(recordOf(session, this.#runtimeFolder));
       } catch (error) {
         await session.abandon();
@@ -102,6 +108,7 @@ export class SessionRegistry {
     const store = this.#sessions.get(session.id)?.store;
     this.#sessions.delete(session.id);
     store?.remove(session.id);
+    await session.trail.close(cleaned);
     return cleaned;
   }
 

@@ -3,19 +3,22 @@ import { Changes } from "../async/changes.ts";
 import { Cleanup } from "../async/cleanup.ts";
 import { Queue } from "../async/queue.ts";
 import type { Size } from "../desktop/geometry.ts";
+import { Policy } from "../policy/policy.ts";
 import { messageOf, RdpError } from "../protocol/errors.ts";
 import type { App } from "./application/apps.ts";
+import { Approvals } from "./approvals.ts";
 import { Control } from "./control.ts";
 import type { ControlState } from "./control-state.ts";
 import { InputGate } from "./gate.ts";
 import { Handoff } from "./handoff.ts";
 import { Privacy } from "./privacy.ts";
-import type { SessionRecord } from "./record.ts";
+import type { Charter, SessionRecord } from "./record.ts";
 import type { Route } from "./route.ts";
 import { ScratchImages } from "./scratch-images.ts";
 import type { SessionFiles } from "./session-files.ts";
 import { Gone, type Link, type Started, type Target } from "./target.ts";
 import { Tether } from "./tether.ts";
+import { Trail } from "./trail.ts";
 
 export type State = { name: "connected" } | { name: "reconnecting" | "ended"; reason: string };
 
@@ -23,8 +26,7 @@ export interface Terms {
   id: string;
   route: Route;
   hostName: string;
-  /** Whether the agent may start programs of its own choosing. */
-  allowsExec: boolean;
+  charter: Charter;
   scratchFolder: string;
 }
 
@@ -40,7 +42,10 @@ export class Session {
   readonly id: string;
   readonly route: Route;
   readonly hostName: string;
-  readonly allowsExec: boolean;
+  readonly charter: Charter;
+  readonly policy: Policy;
+  readonly approvals = new Approvals();
+  readonly trail = new Trail(this);
   /** Fires when `state`, `target` or `lastLink` may have changed. */
   readonly changes = new Changes();
   readonly control: Control;
@@ -71,11 +76,12 @@ export class Session {
   #ended: string | undefined;
   #isLetGo = false;
 
-  constructor({ id, route, hostName, allowsExec, scratchFolder }: Terms, from: Started | Recalled) {
+  constructor({ id, route, hostName, charter, scratchFolder }: Terms, from: Started | Recalled) {
     this.id = id;
     this.route = route;
     this.hostName = hostName;
-    this.allowsExec = allowsExec;
+    this.charter = charter;
+    this.policy = new Policy(charter.policy, from.target.facts.mode === "desktop");
     this.control = new Control("control" in from ? from.control : undefined);
     this.privacy = new Privacy(this.control);
     this.gate = new InputGate(this, this.control);

@@ -23,6 +23,7 @@ export class Audience implements Company {
     this.#announced = session.control.state;
     session.changes.listen(() => this.changes.notify());
     session.handoff.changes.listen(() => this.changes.notify());
+    session.approvals.changes.listen(() => this.changes.notify());
     session.control.changes.listen(() => this.#announce());
   }
 

@@ -23,6 +23,7 @@ export function statusFor(session: Session, { person, canControl, announced, vie
     private: isPrivate(announced),
     withheld: !shows(session.control.state, person),
     request: session.handoff.request ?? null,
+    approval: session.approvals.open ?? null,
     viewers,
   };
 }

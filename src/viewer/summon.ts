@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { within } from "../async/abort.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Caller } from "../protocol/messages.ts";
+import type { HandoffRequest } from "../session/handoff.ts";
 import type { Session } from "../session/session.ts";
 import { LOOPBACK } from "./address.ts";
 import { DEFAULT_LIFETIME_MS } from "./passes.ts";
@@ -17,8 +18,12 @@ export const BY_VIEWER: Reach = { reached: true, reached_by: "viewer", reason: n
 const PATIENCE_MS = 15_000;
 const NOTICE_VERSION = 1;
 
-/** Gets a person's attention for the session's handoff, by the first way that there is. */
-export async function summon(session: Session, from: Omit<WindowRequest, "patienceMs">): Promise<Reach> {
+/** Gets a person's attention for a request, by the first way that there is. */
+export async function summon(
+  session: Session,
+  request: HandoffRequest,
+  from: Omit<WindowRequest, "patienceMs">,
+): Promise<Reach> {
   const viewer = Viewer.of(session);
   if (viewer.audience.hasHelper()) return BY_VIEWER;
 
@@ -34,7 +39,7 @@ export async function summon(session: Session, from: Omit<WindowRequest, "patien
     const notice = {
       version: NOTICE_VERSION,
       session: session.id,
-      ...session.handoff.request,
+      ...request,
       url: invitation.url,
     };
     reason = await notify(command, notice, caller, signal);

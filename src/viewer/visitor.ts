@@ -106,10 +106,13 @@ export class Visitor {
 
   async #obey(message: Request | Input): Promise<void> {
     const { person } = this;
-    const { control, handoff } = this.#company.session;
+    const { control, handoff, approvals } = this.#company.session;
     switch (message.type) {
       case "take_over":
         return handoff.takeOver(person);
+      case "approve":
+      case "refuse":
+        return approvals.answer(message.id, { approved: message.type === "approve", person });
       case "pause":
       case "resume":
         return control.apply({ type: message.type, by: "person" });

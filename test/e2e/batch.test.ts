@@ -101,7 +101,7 @@ test.for(["loopback", "the WAN"])(
     const screenshot = error?.details?.screenshot as { path: string; observation: string };
     expect([existsSync(screenshot.path), await events()]).toEqual([true, []]);
 
-    const { data } = await batch(session, [
+    const { data, ...rest } = await batch(session, [
       { do: "click", name: "Abort" },
       { ...SUBMIT, until: { condition: "window", title: "Conflict" } },
       key("Enter"),
@@ -109,6 +109,7 @@ test.for(["loopback", "the WAN"])(
       { do: "click", name: "Abort", window: "conflict" },
       SUBMIT,
     ]);
+    expect(rest).toMatchObject({ ok: true });
     expect(await events()).toEqual([["answer", false], ["answer", true], saved("next"), ["answer", false]]);
     expect(data).toMatchObject({ dialog: { title: "Conflict" } });
   },

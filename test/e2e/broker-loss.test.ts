@@ -172,7 +172,14 @@ test("a record of version 1 opens whole", async ({ cli, sshd }) => {
       },
     },
     hostName: "desk",
-    allowsExec: true,
+    charter: {
+      allowsExec: true,
+      audit: "off",
+      policy: {
+        ...{ commands: ["screenshot"], deniedKeys: [], allowsSystemKeys: false, readOnlyFiles: false },
+        ...{ approve: { commands: [], keys: [], controls: [] }, approvalSeconds: 120 },
+      },
+    },
     target: {
       mode: "desktop",
       site: {
@@ -197,5 +204,6 @@ test("a record of version 1 opens whole", async ({ cli, sshd }) => {
     ...{ state: "connected", control: "paused", handoff: "Please log in", host: "desk" },
     ...{ display: display.name, file_root: sshd.home },
   });
+  expect(await cli.run(["windows", "list", "--session", record.id])).toMatchObject(failure("policy_denied"));
   await cli.ok(["disconnect", "--force", "--session", record.id]);
 });

@@ -124,11 +124,12 @@ test("Private outlasts a closed page, a new link and a killed broker", async ({ 
   process.kill((await cli.ok<{ pid: number }>(["broker", "status"])).pid, "SIGKILL");
   const successor = await until(attach);
   await expectWithheld(successor);
-  const person = await visit(successor);
+  await expectWithheld(session);
+  const person = await visit(session);
   await person.sees("The screen is private");
   await person.takeOver();
   await expectWithheld(successor);
   await person.handBack();
-  await successor.screenshot();
+  await until(() => successor.screenshot());
   expect(await successor.ok("clipboard", "get")).toMatchObject({ has_text: false });
 });

@@ -37,6 +37,7 @@ const UNCHANGED_MS = 300;
 /** The whole result follows its first pixels within a few frames. Time on the link counts towards this. */
 const REACTION_MS = 50;
 const LAST_CHECK_MS = 5000;
+const NAMING = ["name", "ref", "role", "row", "column", "image", "path"];
 
 /** Runs the steps of a batch or a flow, each as the command that it is, through the same gate. */
 export class Runner implements Run {
@@ -63,6 +64,7 @@ export class Runner implements Run {
   ): Promise<T> {
     const { gate } = session;
     gate.checkFree(undefined);
+    if (terms.flowDigests) session.policy.checkFlow(terms.flowDigests);
     const basis =
       terms.cited ??
       (await gate.asAgent(call.signal, (allowed) =>
@@ -165,6 +167,11 @@ export class Runner implements Run {
   async ready(link: Link, now: Moment, signal: AbortSignal): Promise<Observation> {
     checkSince({ ...this.#basis.moment, used: now.used }, now);
     await this.#settle(link, signal);
+    // A control is looked for before the check, so the window that holds it must be there by then.
+    if (NAMING.some((flag) => this.#current?.step[flag] !== undefined)) {
+      await this.#isSteady;
+      this.#isSteady = Promise.resolve(true);
+    }
     return this.#basis;
   }
 

@@ -41,7 +41,8 @@ export type Input =
 export type Request =
   | { type: "take_over" | "pause" | "resume" }
   | { type: "hand_back" | "decline"; note: string }
-  | { type: "private"; on: boolean };
+  | { type: "private"; on: boolean }
+  | { type: "approve" | "refuse"; id: string };
 
 export type PageMessage = Input | Request | { type: "drawn" | "beat" } | { type: "visible"; on: boolean };
 
@@ -59,6 +60,8 @@ export interface Status {
   /** Whether Private keeps the screen from this page. */
   withheld: boolean;
   request: { message: string; private: boolean } | null;
+  /** An action of the agent that waits for a yes. */
+  approval: { id: string; action: string; reason: string; points: Point[] } | null;
   viewers: number;
 }
 
