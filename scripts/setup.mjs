@@ -37,11 +37,18 @@ const bench = {
   "x11-apps": ["xwd"],
   "x11-utils": ["xwininfo"],
   xterm: ["xterm"],
+  "tigervnc-standalone-server": ["Xtigervnc"],
+  "tigervnc-tools": ["tigervncpasswd"],
+  x11vnc: ["x11vnc"],
+  sway: ["sway"],
+  wayvnc: ["wayvnc"],
+  grim: ["grim"],
 };
 const peers = {
   novnc: ["/usr/share/novnc/vnc_lite.html"],
   websockify: ["websockify"],
-  x11vnc: ["x11vnc"],
+  gvncviewer: ["gvnccapture"],
+  vncsnapshot: ["vncsnapshot"],
   "tesseract-ocr": ["tesseract"],
   "fonts-liberation": ["font:Liberation Serif"],
 };

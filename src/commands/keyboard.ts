@@ -2,6 +2,7 @@ import { z } from "zod";
 import { chord } from "../desktop/gestures.ts";
 import { keysymsOfText, parseChords } from "../desktop/keysyms.ts";
 import { RdpError } from "../protocol/errors.ts";
+import { enterText } from "../screen/enter-text.ts";
 import { defineCommand, type InputContext } from "./define.ts";
 import { dispatched, text } from "./fields.ts";
 import { forbid, missing } from "./flag-rules.ts";
@@ -16,21 +17,22 @@ const someText = text
 const typed = dispatched.extend({
   characters: z.int().describe("How many were sent, counted in code points"),
   confirmed: z.boolean().describe("The app acknowledged that it has read them all"),
+  pasted: z.int().optional().describe("How many of them went by the clipboard, for lack of keys"),
 });
 
 async function typeText(
-  { call, desktop, dispatch, aim }: InputContext,
+  { call, link, dispatch, aim }: InputContext,
   value: string,
 ): Promise<z.input<typeof typed>> {
   const keysyms = keysymsOfText(value);
   aim("text");
   let sent = 0;
   try {
-    const confirmed = await desktop.type(keysyms, dispatch, (count) => {
+    const { confirmed, pasted } = await enterText(link, value, dispatch, (count) => {
       sent = count;
       call.progress({ done: sent, total: keysyms.length, unit: "characters" });
     });
-    return { dispatched: true, characters: sent, confirmed };
+    return { dispatched: true, characters: sent, confirmed, ...(pasted > 0 && { pasted }) };
   } catch (error) {
     throw RdpError.from(error).with({ characters_sent: sent });
   }
@@ -121,7 +123,7 @@ export const linuxText = defineCommand({
     delivered: z
       .union([z.literal(true), z.literal("unknown")])
       .optional()
-      .describe("For a paste: the focused app fetched the text, or (`unknown`) some other program did"),
+      .describe("For a paste: the focused app fetched the text, or it is `unknown` whether that did"),
   }),
   verify: ({ method, text }) => method === "keys" && keysymsOfText(text),
   narrate: (args) => `${args.method === "keys" ? "Type" : "Paste"} ${lengthOf(args.text)}`,

@@ -20,6 +20,10 @@ export interface Desktop {
 
   /** Resolves when the desktop has taken the actions. If it fails, nothing that it pressed stays down. */
   perform(actions: Action[], dispatch: Dispatch): Promise<void>;
+  /** Only where some characters cannot go as keys. `enterText` pastes those, and `type` refuses them. */
+  hasKey?(keysym: number): boolean;
+  /** Throws if `paste` would refuse this text. Nothing is sent. */
+  checkPaste?(text: string, signal: AbortSignal): Promise<void>;
   /** Types keysyms in order. Resolves to whether the app acknowledged them all. */
   type(keysyms: number[], dispatch: Dispatch, onSent: (count: number) => void): Promise<boolean>;
   /** Puts text on the clipboard and has the focused app fetch it. */
@@ -138,6 +142,7 @@ export interface Dispatch {
   arrived(): void;
 }
 
+/** A desktop without `windows` has no focus and no surfaces. */
 export interface Layout {
   pointer: Point;
   /** `window` is the app's own, and `surface` the one that holds it. */

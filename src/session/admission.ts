@@ -98,7 +98,7 @@ export class Aim {
     this.#isChecked = true;
     if (cited) this.#compare(cited, await scene, allowChanged);
     const checked = await (run?.check(link, { kind, points, layout, scene }, signal) ?? layout);
-    if (kind === "text") checkReceiver(link.mirror.latest, checked);
+    if (kind === "text" && link.desktop.windows) checkReceiver(link.mirror.latest, checked);
     this.#followed ??= cited?.scene.layout ?? checked;
   }
 

@@ -4,6 +4,7 @@ import { abortable, onAbort } from "../async/abort.ts";
 import { Cleanup } from "../async/cleanup.ts";
 import type { Desktop } from "../desktop/desktop.ts";
 import { type Endpoint, type Line, Nonsense, type OpenEndpoint } from "../desktop/endpoint/endpoint.ts";
+import { openVncDesktop } from "../desktop/vnc/vnc-desktop.ts";
 import { withShell } from "../host/shell.ts";
 import { endpoint as addressOf } from "../host/ssh/address.ts";
 import type { Ask } from "../host/ssh/keyring.ts";
@@ -20,7 +21,7 @@ const notBuilt: OpenEndpoint = async () => {
 };
 
 const OPENERS: Record<EndpointSite["protocol"], OpenEndpoint> = {
-  vnc: notBuilt,
+  vnc: openVncDesktop,
 
   rdp: notBuilt,
 };
@@ -138,6 +139,7 @@ export class EndpointTarget implements Target {
     const name = addressOf(this.#site);
     return {
       ...{ host, port, name, user, certPin, encryption, size },
+      id: `${this.#route.destination.ssh?.host ?? ""} ${host === "localhost" ? "127.0.0.1" : host} ${port}`,
       sessionId: this.#sessionId,
       caller: this.#route.destination.caller,
       hasPassword: this.#password !== undefined,

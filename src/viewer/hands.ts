@@ -1,7 +1,8 @@
 import { onAbort } from "../async/abort.ts";
 import type { Action, Desktop, Dispatch } from "../desktop/desktop.ts";
-import { keysymsOfText } from "../desktop/keysyms.ts";
+import { keysymOfCharacter } from "../desktop/keysyms.ts";
 import { messageOf, RdpError } from "../protocol/errors.ts";
+import { enterText } from "../screen/enter-text.ts";
 import type { Person } from "../session/control-state.ts";
 import type { Session } from "../session/session.ts";
 import type { Link } from "../session/target.ts";
@@ -97,6 +98,7 @@ export class Hands {
     for (let count = 0; count < BATCH && (!last || "keys" in last); count++) {
       last = this.#waiting.shift();
       if (!last) break;
+      last = orAsText(last, desktop);
       const step = actionsFor(this.#held, last);
       actions.push(...step.actions);
       this.#held = step.held;
@@ -104,7 +106,7 @@ export class Hands {
     if (actions.some(({ type }) => type === "key" || type === "button")) this.#pressedAt = performance.now();
     if (actions.length > 0) await desktop.perform(actions, dispatch);
 
-    if (last?.type === "text") await desktop.type(keysymsOfText(last.text), dispatch, () => {});
+    if (last?.type === "text") await enterText(this.link, last.text, dispatch, () => {});
     if (last?.type === "copy") await this.#sendClipboard();
     if (last?.type === "paste") {
       // A paste changes the clipboard too. That is no copy, and the news of it must pass before the next key.
@@ -122,6 +124,15 @@ export class Hands {
   #report(error: unknown): void {
     if (!this.#closing.signal.aborted) this.#page.complain(messageOf(error));
   }
+}
+
+/** A character that the desktop has no key for still gets there as text. */
+function orAsText(input: Input, desktop: Desktop): Input {
+  if (input.type !== "keys" || input.keys.length > 0 || !input.chord || [...input.chord].length > 1)
+    return input;
+  return desktop.hasKey?.(keysymOfCharacter(input.chord)) === false
+    ? { type: "text", text: input.chord }
+    : input;
 }
 
 function isSameHold(earlier: Input | undefined, input: Input): boolean {

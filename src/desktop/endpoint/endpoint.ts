@@ -6,6 +6,8 @@ import type { Size } from "../geometry.ts";
 
 /** A VNC or RDP server that its owner has set up, and the terms on which the user will talk to it. */
 export interface Endpoint {
+  /** The same for all sessions that reach it the same way. */
+  readonly id: string;
   /** What its certificate must name. With `--via`, it is the SSH host that looks the name up. */
   readonly host: string;
   readonly port: number;
