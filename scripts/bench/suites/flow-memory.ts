@@ -1,0 +1,56 @@
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { brokerPid } from "../../../test/e2e/agents.ts";
+import type { Report } from "../../../test/flows/invoices.ts";
+import { locate } from "../../../test/rig/programs.ts";
+import { application, Session } from "../../../test/rig/session.ts";
+import type { Row } from "../report.ts";
+import type { Stage } from "../stage.ts";
+
+const STEPS = 10_000;
+const SAMPLE_MS = 50;
+
+/** Each step types one mark, so the terminal's file tells how far the run is. Memory is the lowest reading of a stretch. */
+export default async function flowMemory(stage: Stage): Promise<Row[]> {
+  const { sshd, cli } = stage;
+  const file = join(sshd.home, "typed");
+  await writeFile(file, "");
+  const xterm = application(locate("xterm"), "-e", "/bin/sh", "-c", 'stty -icanon; exec cat > "$0"', file);
+  const session = stage.own(await Session.connect(cli, [...sshd.flags(), ...xterm]));
+  const list = Array.from({ length: STEPS / 10 }, (_, at) => `${at} `);
+  const steps = [
+    { do: "foreach", list, steps: Array.from({ length: 10 }, () => ({ do: "type", text: "{{ row }}" })) },
+  ];
+  await writeFile(join(cli.folder, "long.json"), JSON.stringify({ version: 1, name: "long", steps }));
+  const broker = await brokerPid(cli);
+
+  const samples: { step: number; memory: number }[] = [];
+  const start = performance.now();
+  let isOver = false;
+  const running = session.ok<Report>("flow", "run", "long.json").finally(() => (isOver = true));
+  running.catch(() => {});
+  for (; !isOver; await delay(SAMPLE_MS)) {
+    const status = await readFile(`/proc/${broker}/status`, "utf8");
+    const step = (await readFile(file, "utf8")).split(" ").length;
+    samples.push({ step, memory: Number(/VmRSS:\s+(\d+)/.exec(status)?.[1]) / 1024 });
+  }
+  const { steps_total } = await running;
+  const elapsed = performance.now() - start;
+  await session.ok("wait", "--condition", "stable");
+  if (
+    steps_total !== STEPS ||
+    (await readFile(file, "utf8")) !== list.map((mark) => mark.repeat(10)).join("")
+  )
+    throw new Error("The terminal did not get what the flow typed.");
+  const lowest = (from: number): number =>
+    Math.min(...samples.filter(({ step }) => step >= from && step < from + 1000).map(({ memory }) => memory));
+  return [
+    {
+      name: "the broker's memory over steps 9,000 to 10,000 of a flow",
+      ...{ ours: lowest(9000), peer: lowest(1000), peerName: "the same over steps 1,000 to 2,000" },
+      target: { extraMiB: 10 },
+    },
+    { name: "a typing step, with its journal and screenshot", ours: elapsed / STEPS },
+  ];
+}
