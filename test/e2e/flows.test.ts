@@ -2,10 +2,11 @@ import { readdir, readFile, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { booked, invoiceApp, type Report, reportIn } from "../flows/invoices.ts";
+import { startLink, WAN } from "../rig/link.ts";
 import { decodePng } from "../rig/pixels.ts";
 import { until } from "../rig/until.ts";
 import { killBroker } from "./agents.ts";
-import { AWKWARD, failure, scratch } from "./fixtures.ts";
+import { AWKWARD, failure, owned, scratch } from "./fixtures.ts";
 import { book, field, openInvoices, statusOf, writeFlow } from "./flows.ts";
 import { BareClient, test, urlOf } from "./viewer.ts";
 
@@ -222,6 +223,22 @@ test("holds its session, resumes after a killed broker, and can be cancelled", a
   await session.act("key", "--keys", "x");
   expect(await cli.run(["flow", "resume", "--run", run])).toMatchObject(failure("usage", "cancelled"));
   expect(await cli.ok(["flow", "runs"])).toHaveProperty("runs.0.run", run);
+});
+
+test("sits out a lost link", async ({ connect, cli, sshd }) => {
+  const link = await owned(startLink(sshd.port, WAN));
+  const { session, saved } = await openInvoices(connect, ...sshd.flags(link.port));
+  const flow = await writeFlow(cli, {
+    steps: [{ do: "status" }, { do: "wait", condition: "text", text: "back" }, book("back")],
+  });
+  const { run } = await session.ok<Report>("flow", "run", flow, "--detach");
+  await until(async () => (await statusOf(cli, run)).steps.length > 0);
+  const restore = link.outage("reset");
+  await until(async () => (await session.status()).state === "reconnecting");
+  await session.display.xdotool("type", "back");
+  restore();
+  await cli.ok(["flow", "status", "--run", run, "--wait"]);
+  expect(saved()).toEqual([{ number: "back" }]);
 });
 
 test("runs on several profiles, so many at a time, with a result and a JUnit suite for each", async ({

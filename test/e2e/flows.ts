@@ -5,9 +5,9 @@ import { booked, invoiceApp, type Report } from "../flows/invoices.ts";
 import type { Cli } from "../rig/cli.ts";
 import { type Connect, scratch } from "./fixtures.ts";
 
-export async function openInvoices(connect: Connect) {
+export async function openInvoices(connect: Connect, ...flags: string[]) {
   const file = join(await scratch(), "booked");
-  return { session: await connect(...invoiceApp(file)), file, saved: () => booked(file) };
+  return { session: await connect(...invoiceApp(file), ...flags), file, saved: () => booked(file) };
 }
 
 /** Writes a flow as JSON in the CLI's folder, and gives its path. */

@@ -16,8 +16,11 @@ export default async function flowMemory(stage: Stage): Promise<Row[]> {
   const { sshd, cli } = stage;
   const file = join(sshd.home, "typed");
   await writeFile(file, "");
-  const xterm = application(locate("xterm"), "-e", "/bin/sh", "-c", 'stty -icanon; exec cat > "$0"', file);
+  // A full screen costs more than an empty one, so it is full from the start.
+  const script = 'stty -icanon; seq -s " " 9000; exec cat > "$0"';
+  const xterm = application(locate("xterm"), "-geometry", "210x60", "-e", "/bin/sh", "-c", script, file);
   const session = stage.own(await Session.connect(cli, [...sshd.flags(), ...xterm]));
+  await session.display.restingPixels(500);
   const list = Array.from({ length: STEPS / 10 }, (_, at) => `${at} `);
   const steps = [
     { do: "foreach", list, steps: Array.from({ length: 10 }, () => ({ do: "type", text: "{{ row }}" })) },

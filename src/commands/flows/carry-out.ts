@@ -75,11 +75,10 @@ async function play(
   });
   let ending: Partial<RunRecord>;
   try {
-    const runner = await hold.take();
-    // Nobody has looked at the screen for a run, and the dialog that stopped one is no more welcome for having stayed.
-    const windows = journal.lastApp === undefined ? (session.lastLink?.desktop.windows?.latest ?? []) : [];
-    for (const { id, parent } of windows) if (windows.some((other) => other.id === parent)) runner.doubt(id);
-    if (record.dialog !== undefined) runner.doubt(record.dialog);
+    // Whoever gives a decision has looked at the screen.
+    const runner = await hold.take(decision ? hold.dialogs : (journal.lastStep?.dialogs ?? []));
+    // The dialog that stopped the run is no more welcome for having stayed.
+    if (record.dialog !== undefined && !decision) runner.doubt(record.dialog);
     const outputs = await interpreter.run(loaded.flow, params);
     ending =
       interpreter.rowsLeft > 0 ? { outputs, ...incomplete(interpreter) } : { outputs, state: "completed" };

@@ -15,7 +15,10 @@ export class Hold {
   readonly #session: Session;
   readonly #flowDigests: string[];
   readonly #onSuspended: (isSuspended: boolean) => void;
-  #held: { runner: Runner; handovers: number; release(): Promise<void> } | undefined;
+  #held: { runner: Runner; handovers: number; end(): void } | undefined;
+  #over: Promise<void> | undefined;
+  /** The dialogs that were open when the last step began. */
+  #known: number[] = [];
 
   constructor(call: Call, session: Session, flowDigests: string[], onSuspended: (is: boolean) => void) {
     this.#call = call;
@@ -24,32 +27,36 @@ export class Hold {
     this.#onSuspended = onSuspended;
   }
 
-  /** Fails if someone else has the session. */
-  take(): Promise<Runner> {
+  /** The ids of the dialogs that are open. */
+  get dialogs(): number[] {
+    const windows = this.#session.lastLink?.desktop.windows?.latest ?? [];
+    return windows.filter(({ parent }) => windows.some(({ id }) => id === parent)).map(({ id }) => id);
+  }
+
+  /** Fails if someone else has the session. Any dialog but the `known` ones has come unexpected. */
+  take(known: number[]): Promise<Runner> {
     const { handovers } = this.#session.control;
+    this.#known = known;
     return new Promise((resolve, reject) => {
-      const over: Promise<void> = Runner.during(
-        this.#call,
-        this.#session,
-        { flowDigests: this.#flowDigests },
-        (runner) => {
-          return new Promise<void>((end) => {
-            const release = (): Promise<void> => {
-              end();
-              return over;
-            };
-            this.#held = { runner, handovers, release };
-            resolve(runner);
-          });
-        },
-      ).catch(reject);
+      const stay = (runner: Runner): Promise<void> =>
+        new Promise((end) => {
+          for (const id of this.dialogs) if (!known.includes(id)) runner.doubt(id);
+          this.#held = { runner, handovers, end };
+          resolve(runner);
+        });
+      this.#over = Runner.during(this.#call, this.#session, { flowDigests: this.#flowDigests }, stay).catch(
+        reject,
+      );
     });
   }
 
   /** Waits for as long as a person takes. */
   async runner(): Promise<Runner> {
     const { control, closing } = this.#session;
-    if (this.#held?.handovers === control.handovers) return this.#held.runner;
+    if (this.#held?.handovers === control.handovers) {
+      this.#known = this.dialogs;
+      return this.#held.runner;
+    }
     await this.release();
     for (;;) {
       if (control.state.name !== "agent") {
@@ -60,7 +67,7 @@ export class Hold {
         this.#onSuspended(false);
       }
       try {
-        return await this.take();
+        return await this.take(this.#known);
       } catch (cause) {
         const error = RdpError.from(cause);
         if (error.code !== "busy" && !isTakeover(error)) throw error;
@@ -88,8 +95,8 @@ export class Hold {
   }
 
   async release(): Promise<void> {
-    const held = this.#held;
+    this.#held?.end();
     this.#held = undefined;
-    await held?.release();
+    await this.#over;
   }
 }

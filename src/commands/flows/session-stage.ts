@@ -45,6 +45,10 @@ export class SessionStage implements Stage {
     return `${facts.display} ${app?.pid ?? ""}`;
   }
 
+  get dialogs(): number[] {
+    return this.#around.hold.dialogs;
+  }
+
   get host(): string {
     return this.#around.session.hostName;
   }

@@ -26,6 +26,8 @@ export interface Attempt {
 export interface Stage {
   /** Differs once the app has been started anew. */
   readonly app: string;
+  /** The ids of those that are open. */
+  readonly dialogs: number[];
   readonly host: string;
   /** Waits for the command's target, and through takeovers. */
   perform(name: string, args: Arguments, attempt: Attempt): Promise<Arguments>;

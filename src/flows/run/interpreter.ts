@@ -52,7 +52,7 @@ export class Interpreter implements LoopHost {
   constructor(terms: Terms) {
     this.terms = terms;
     this.#decision = terms.decision;
-    this.isAppNew = (terms.journal.lastApp ?? terms.stage.app) !== terms.stage.app;
+    this.isAppNew = (terms.journal.lastStep?.app ?? terms.stage.app) !== terms.stage.app;
   }
 
   /** Resolves to the flow's outputs. */
@@ -136,12 +136,13 @@ export class Interpreter implements LoopHost {
     const start = performance.now();
     const entry: Omit<StepEntry, "state"> = {
       ...{ type: "step", at, do: step.do, line: step.line, print: printOf([step.do, meaning]) },
-      ...{ app: stage.app, sent: false, started_at: new Date().toISOString() },
+      ...{ app: stage.app, dialogs: stage.dialogs, sent: false, started_at: new Date().toISOString() },
     };
     const end = async (outcome: Pick<StepEntry, "state" | "result" | "error">): Promise<void> => {
       this.hasSent ||= entry.sent && outcome.state !== "failed";
       const elapsed_ms = Math.round(performance.now() - start);
-      journal.write({ ...entry, app: stage.app, elapsed_ms, ...outcome, screenshot: await stage.picture() });
+      const { app, dialogs } = stage;
+      journal.write({ ...entry, app, dialogs, elapsed_ms, ...outcome, screenshot: await stage.picture() });
     };
 
     const { commit = false, retry, save } = step as Partial<CommandStep>;

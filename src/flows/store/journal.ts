@@ -17,6 +17,8 @@ export interface StepEntry {
   print: string;
   /** Which start of the app it met. */
   app: string;
+  /** The ids of the dialogs that were open. */
+  dialogs: number[];
   sent: boolean;
   started_at: string;
   elapsed_ms?: number;
@@ -58,8 +60,8 @@ export class Journal {
   readonly #steps = new Map<string, StepEntry>();
   readonly #rows = new Map<string, RowEntry>();
   #writer: LineWriter<Entry> | undefined;
-  /** The app that the last step before a resumption met. */
-  lastApp: string | undefined;
+  /** The last before a resumption. */
+  lastStep: StepEntry | undefined;
 
   static async open(path: string): Promise<Journal> {
     const journal = new Journal();
@@ -88,7 +90,7 @@ export class Journal {
   #recall(entry: Entry): void {
     if (entry.type === "step") {
       this.#steps.set(entry.at, entry);
-      this.lastApp = entry.app;
+      this.lastStep = entry;
     } else if (entry.type === "row") {
       this.#forget(entry);
       this.#rows.set(rowAddress(entry.loop, entry.key), entry);
