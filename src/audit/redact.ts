@@ -1,13 +1,16 @@
 /** Arguments that hold what is typed or pasted, or what a wait looks for, which is often the same. */
 const TEXTS = ["text", "value"];
 const NOISE = ["session", "observation", "timeout_ms"];
+const SECRETS = ["password", "secrets"];
 
-/** A command's arguments as the log has them. Variables never come with their values. */
+/** A command's arguments as the log has them. Variables and parameters never come with their values. */
 export function redact(args: unknown, keepsText: boolean): unknown {
   if (Array.isArray(args)) return args.map((each) => redact(each, keepsText));
   if (typeof args !== "object" || args === null) return args;
   const shown = (name: string, value: unknown): unknown => {
-    if (name === "app_env") return Object.keys(value ?? {});
+    if (name === "app_env" || name === "params") return Object.keys(value ?? {});
+    if (name === "param" && Array.isArray(value)) return value.map((pair) => /^\w+(?==)/.exec(pair)?.[0]);
+    if (SECRETS.includes(name)) return "[secret]";
     // Each has an entry of its own when it runs, by which time its arguments are known to be what they seem.
     if (name === "steps" && Array.isArray(value)) return value.map((step) => step.do);
     if (keepsText) return redact(value, true);

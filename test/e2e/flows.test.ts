@@ -148,7 +148,7 @@ test("a secret is typed and never stored, and no screenshot shows it", async ({ 
   });
   const run = session.args("flow", "run", flow);
   expect(await cli.run(run)).toMatchObject(failure("usage", "secret `pin` is required"));
-  expect(await cli.run([...run, "--param", "pin=x"])).toMatchObject(failure("usage", "is a secret"));
+  expect(await cli.run([...run, "--param", `pin=${secret}`])).toMatchObject(failure("usage", "is a secret"));
   const report = await cli.ok<Report>([...run, "--secrets-stdin"], { input: `pin=${secret}\r\n` });
   expect(report.steps.map(({ screenshot }) => screenshot !== null)).toEqual([
     true,
@@ -235,7 +235,7 @@ test("sits out a lost link", async ({ connect, cli, sshd }) => {
   await until(async () => (await statusOf(cli, run)).steps.length > 0);
   const restore = link.outage("reset");
   await until(async () => (await session.status()).state === "reconnecting");
-  await session.display.xdotool("type", "back");
+  await session.display.run("xdotool", "type", "back");
   restore();
   await cli.ok(["flow", "status", "--run", run, "--wait"]);
   expect(saved()).toEqual([{ number: "back" }]);

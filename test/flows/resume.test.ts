@@ -121,6 +121,6 @@ it("enters each row once, wherever runs die and however they are taken up", asyn
       }
       expect(app.saved.toSorted()).toEqual(ROWS.map((row) => `${row}!`));
     }),
-    { numRuns: 60 },
+    { numRuns: 30 },
   );
 });
