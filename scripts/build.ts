@@ -15,7 +15,7 @@ import { renderReference } from "./build/reference.ts";
 import { renderSdkCommands } from "./build/sdk-commands.ts";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
-const { version } = JSON.parse(await readFile("package.json", "utf8"));
+const { version, dependencies } = JSON.parse(await readFile("package.json", "utf8"));
 
 async function bundle(entry: string, options: BuildOptions): Promise<string> {
   const { outputFiles, metafile } = await build({
@@ -54,7 +54,11 @@ const page = await bundlePage();
 const bundleBroker = (id: string): Promise<string> =>
   bundle("src/broker/main.ts", {
     format: "esm",
-    packages: "external",
+    // Loading a library's files one by one would double the time that the first command waits. Those that are left
+    // out have native parts, or find their own files.
+    external: Object.keys(dependencies),
+    minifyWhitespace: true,
+    banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
     define: { BUILD: JSON.stringify({ version, build: id }), VIEWER_PAGE: JSON.stringify(page) },
   });
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { localSide } from "../files/ends.ts";
 import { barAsPaths, callerPath } from "../protocol/caller-paths.ts";
 import { RdpError } from "../protocol/errors.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { AppRequest } from "../session/application/launch-plan.ts";
 import { hostPath, word } from "./fields.ts";
 

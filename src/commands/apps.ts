@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { abortable } from "../async/abort.ts";
 import { RdpError } from "../protocol/errors.ts";
 import type { App } from "../session/application/apps.ts";

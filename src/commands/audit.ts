@@ -1,5 +1,5 @@
 import { open, rename, rm } from "node:fs/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { type AuditPaths, auditPaths } from "../audit/chain.ts";
 import { pruneImages } from "../audit/images.ts";
 import { writeTimeline } from "../audit/timeline.ts";

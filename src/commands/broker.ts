@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { RdpError } from "../protocol/errors.ts";
 import { defineCommand } from "./define.ts";
 

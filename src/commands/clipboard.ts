@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { callerPath } from "../protocol/caller-paths.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { writeImage } from "../screen/image-file.ts";

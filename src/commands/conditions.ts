@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { SOURCES } from "../perception/element.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { flagName } from "../protocol/manifest.ts";

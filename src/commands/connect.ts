@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Size } from "../desktop/geometry.ts";
 import { Application } from "../session/application/application.ts";
 import { reattach } from "../session/application/kept.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { abortable } from "../async/abort.ts";
 import type { Session } from "../session/session.ts";
 

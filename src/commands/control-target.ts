@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Wanted } from "../perception/accessibility/crowds.ts";
 import { ancestorsOf, describe, type Element, type Reading } from "../perception/element.ts";
 import { twinIn } from "../perception/operate/hand.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { abortable } from "../async/abort.ts";
 import { defineCommand } from "./define.ts";
 import { sessionId } from "./fields.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CHECKABLE, setChecked } from "../perception/operate/check.ts";
 import { followMenu } from "../perception/operate/menu.ts";
 import { CHOOSERS, selectOption } from "../perception/operate/select.ts";

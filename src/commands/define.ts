@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Desktop } from "../desktop/desktop.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { type Effect, toolName } from "../protocol/manifest.ts";

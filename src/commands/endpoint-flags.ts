@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Destination } from "../host/destination.ts";
 import { endpoint as addressOf, parseAddress } from "../host/ssh/address.ts";
 import type { Attendant } from "../host/ssh/keyring.ts";

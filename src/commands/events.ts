@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Changes } from "../async/changes.ts";
 import { isPrivate } from "../session/control-state.ts";
 import type { Session } from "../session/session.ts";

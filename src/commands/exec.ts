@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { scoped } from "../async/abort.ts";
 import { DEFAULT_TIMEOUT_MS } from "../protocol/messages.ts";
 import { execute, MAX_OUTPUT_BYTES } from "../session/application/exec.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Box } from "../desktop/geometry.ts";
 import { MAX_TEXT_BYTES } from "../protocol/messages.ts";
 

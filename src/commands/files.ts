@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Entry } from "../files/file-root.ts";
 import { FILE_TYPES, type NamedStat } from "../host/file-system.ts";
 import { defineCommand } from "./define.ts";

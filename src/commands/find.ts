@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { SOURCES } from "../perception/element.ts";
 import { caveatsOf, nearestTo } from "../perception/selector.ts";
 import { toImage } from "../screen/view.ts";

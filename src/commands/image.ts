@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { callerPath } from "../protocol/caller-paths.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { encodeView, type ImageFormat } from "../screen/encode.ts";

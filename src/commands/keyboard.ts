@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { chord } from "../desktop/gestures.ts";
 import { keysymsOfText, parseChords } from "../desktop/keysyms.ts";
 import { RdpError } from "../protocol/errors.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { abortable, bounded } from "../async/abort.ts";
 import type { Reading } from "../perception/element.ts";
 import { RdpError } from "../protocol/errors.ts";

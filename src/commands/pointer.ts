@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Action } from "../desktop/desktop.ts";
 import type { Point } from "../desktop/geometry.ts";
 import { clicks, dragging, holding, scrolling } from "../desktop/gestures.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { callerPath } from "../protocol/caller-paths.ts";
 import { messageOf, RdpError } from "../protocol/errors.ts";
 import type { Arguments, Caller } from "../protocol/messages.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Box, centreOf, contains, covers, intersection, wholeOf } from "../desktop/geometry.ts";
 import { textOf } from "../perception/accessibility/details.ts";
 import { ancestorsOf, describe, type Element, isInView, type Reading } from "../perception/element.ts";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { link, mkdir, readdir, rename, rm, unlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { isAbsent, readSmallFile } from "../host/ssh/small-file.ts";
 import { dataFolder } from "../protocol/caller-paths.ts";
 import { messageOf, RdpError, systemCode } from "../protocol/errors.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { changedRegions } from "../screen/difference.ts";
 import { type Scene, sceneOf } from "../screen/scene.ts";
 import { fitted, toImage, type View, viewOf } from "../screen/view.ts";

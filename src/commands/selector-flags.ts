@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ROLES } from "../perception/accessibility/roles.ts";
 import type { Selector } from "../perception/selector.ts";
 import { localPath } from "./fields.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Attendant } from "../host/ssh/keyring.ts";
 import { isPrivate } from "../session/control-state.ts";
 import { EndpointTarget } from "../session/endpoint-target.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { XWAYLAND_HINT } from "../desktop/x11/xwayland.ts";
 import { withShell } from "../host/shell.ts";
 import { endKept, holderOf } from "../session/application/kept.ts";

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { failure, TRANSFER_STATES, type TransferRecord } from "../files/records.ts";
 import type { Transfer } from "../files/transfer.ts";
 import { callerPath } from "../protocol/caller-paths.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Element, Reading } from "../perception/element.ts";
 import { difference, outlineOf, textOf } from "../perception/outline.ts";
 import type { Shown } from "../perception/perception.ts";

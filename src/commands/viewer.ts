@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { readSmallFile } from "../host/ssh/small-file.ts";
 import { messageOf, RdpError } from "../protocol/errors.ts";
 import type { HandoffRequest } from "../session/handoff.ts";

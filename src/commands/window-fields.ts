@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { AppWindow, Desktop, Windows } from "../desktop/desktop.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { box } from "./fields.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { abortable, pause } from "../async/abort.ts";
 import type { AppWindow, Desktop } from "../desktop/desktop.ts";
 import { type Box, contains } from "../desktop/geometry.ts";

@@ -82,8 +82,8 @@ export interface PixelSource {
 export interface PixelWatcher {
   /** The screen has this size from now on, and is black until painted. */
   resized(size: Size): void;
-  /** Something was drawn since the last `sync`, though perhaps the same pixels again. */
-  damaged(): void;
+  /** Something was drawn since the last `sync`, though perhaps the same pixels again. Without a box, it may be anywhere. */
+  damaged(box?: Box): void;
   /** Each of these boxes has at least one changed pixel in its first row and in its last. `painted` follows. */
   changing(boxes: Box[]): void;
   /** Whatever is drawn after `asOf`, a `performance.now()`, will be reported as damage. */

@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { type ErrorCode, messageOf, RdpError, systemCode } from "../protocol/errors.ts";
 
 export const TRANSFER_STATES = ["queued", "running", "completed", "failed", "cancelled"] as const;

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readdir, readFile, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { parseChord } from "../desktop/keysyms.ts";
 import { messageOf, RdpError } from "../protocol/errors.ts";
 import { toolName } from "../protocol/manifest.ts";

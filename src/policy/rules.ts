@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** A policy as a session keeps it, with nothing left to read from a file. It is part of the session's record. */
 export const policyRules = z.object({

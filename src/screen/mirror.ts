@@ -13,6 +13,7 @@ const GATHER_MS = 8;
 const WATCHED_GATHER_MS = 1;
 /** While someone watches, fetches up to this long follow one another at once, so that motion stays smooth. */
 const SMOOTH_MS = 40;
+const CONTROL_HEIGHT = 48;
 
 /** The session's copy of the screen. Everything that needs pixels reads it. */
 export class Mirror {
@@ -25,6 +26,7 @@ export class Mirror {
   #changedAt = 0;
   #fetches = 0;
   #resizes = 0;
+  #repaints = 0;
   #attentiveUntil = 0;
   #watchers = 0;
   #damaged = false;
@@ -37,7 +39,8 @@ export class Mirror {
         this.#resizes++;
         this.#show(blackFrame(size), performance.now());
       },
-      damaged: () => {
+      damaged: (box) => {
+        if (!box || box.height > CONTROL_HEIGHT) this.#repaints++;
         this.#damaged = true;
         this.#follow();
         this.#stirs.notify();
@@ -57,6 +60,11 @@ export class Mirror {
   /** Goes up with each change of size, even one that is undone. */
   get resizes(): number {
     return this.#resizes;
+  }
+
+  /** Goes up when something taller than a control is drawn, which is known before its pixels are. */
+  get repaints(): number {
+    return this.#repaints;
   }
 
   /** The screen as it was at some moment after this call. */

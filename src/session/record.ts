@@ -1,5 +1,5 @@
 // What is stored of a session. A change to these shapes takes a new version, and a migration from the old one.
-import { z } from "zod";
+import * as z from "zod";
 import { policyRules } from "../policy/rules.ts";
 
 export const RECORD_VERSION = 1;

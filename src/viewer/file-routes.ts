@@ -1,5 +1,5 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import { z } from "zod";
+import * as z from "zod";
 import { RdpError } from "../protocol/errors.ts";
 import type { Session } from "../session/session.ts";
 import { Parcel } from "./parcel.ts";

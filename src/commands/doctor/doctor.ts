@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Destination } from "../../host/destination.ts";
 import type { Attendant, LoginStep } from "../../host/ssh/keyring.ts";
 import { type ErrorCode, RdpError } from "../../protocol/errors.ts";

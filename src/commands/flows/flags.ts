@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { word } from "../fields.ts";
 
 /** Not a `localPath`, since it may also be in a pack. `locateFlow` holds it to an agent's limits. */

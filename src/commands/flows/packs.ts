@@ -1,7 +1,7 @@
 // The commands about flow files.
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { Loaded } from "../../flows/format/load.ts";
 import { paramsSchema, secretsOf } from "../../flows/format/params.ts";
 import { messageOf, RdpError } from "../../protocol/errors.ts";

@@ -1,5 +1,5 @@
 // The commands about runs that have been started.
-import { z } from "zod";
+import * as z from "zod";
 import { abortable } from "../../async/abort.ts";
 import { rowsAsCsv } from "../../flows/export.ts";
 import { Journal, rowAddress } from "../../flows/store/journal.ts";

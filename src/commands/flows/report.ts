@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { StepEntry } from "../../flows/store/journal.ts";
 import { RUN_STATES, type RunRecord, type RunState } from "../../flows/store/runs.ts";
 import { summarise } from "../../flows/store/summary.ts";

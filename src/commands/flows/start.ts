@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { RunRecord } from "../../flows/store/runs.ts";
 import { RdpError } from "../../protocol/errors.ts";
 import { mayUse } from "../../protocol/limits.ts";

@@ -1,5 +1,5 @@
 // The flags of `connect` that hold for a session's life.
-import { z } from "zod";
+import * as z from "zod";
 import { localSide } from "../../files/ends.ts";
 import { readPolicy } from "../../policy/policy-file.ts";
 import { NO_RULES } from "../../policy/rules.ts";

@@ -18,6 +18,8 @@ export class Course {
   named: string[] = [];
   #layout: Layout;
   #frame: Frame;
+  /** The mirror's count when its pixels were last waited for. */
+  #repaints: number | undefined;
   #windows: AppWindow[];
   /** The last focus that was the run's own doing, and its window. */
   #trusted: { layout: Layout; window: AppWindow | undefined };
@@ -66,8 +68,11 @@ export class Course {
     const surprise = await this.#newWindow(sight, windows, layout, points);
     if (surprise) return surprise;
 
-    // After plain text the pixels are not waited for, which saves two round trips.
-    const after = this.last.kind === "text" ? sight.link.mirror.latest : (await now.scene).frame;
+    // Pixels take up to two more round trips, and neither plain text nor a repainted control is a dialog.
+    const { mirror } = sight.link;
+    const { repaints } = mirror;
+    const mayHaveDialog = this.last.kind !== "text" && repaints !== this.#repaints;
+    const after = mayHaveDialog ? (await now.scene).frame : mirror.latest;
     const [before, isSameWindow] = [this.#frame, layout.focus?.window === this.#layout.focus?.window];
     if (isSameWindow) {
       const window = layout.surfaces.find(({ id }) => id === layout.focus?.surface)?.box ?? wholeOf(after);
@@ -86,6 +91,7 @@ export class Course {
     if (covered && !surfaceAt(this.#layout, covered)?.isNotification)
       throw stale("screen_changed", `A notification is now at (${covered.x}, ${covered.y}) on the screen.`);
 
+    if (mayHaveDialog) this.#repaints = repaints;
     [this.#layout, this.#frame, this.#windows] = [layout, after, windows];
     // A window that closes and opens again keeps its id, and must be expected again.
     for (const id of this.#known) if (!windows.some((window) => window.id === id)) this.#known.delete(id);

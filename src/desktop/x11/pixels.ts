@@ -101,7 +101,7 @@ export class X11Pixels implements PixelSource {
     for (const heard of this.#listening) heard.push(box);
     this.#dirty.push(box);
     if (this.#dirty.length > MAX_DAMAGE_BOXES) this.#dirty = [this.#dirty.reduce(union)];
-    this.#watcher?.damaged();
+    this.#watcher?.damaged(box);
   }
 
   #resized(size: Size): void {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Arguments } from "../../protocol/messages.ts";
 import { MAX_NESTING } from "../limits.ts";
 import { checkShape, isRecord, suggest } from "./fit.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Effect } from "../../protocol/manifest.ts";
 import type { Arguments } from "../../protocol/messages.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { mapSchema, type Schema, standardSchema } from "../../protocol/schemas.ts";
 import { CONSTRUCTS, comparison, head, stepOptions, type Vocabulary } from "./flow.ts";
 

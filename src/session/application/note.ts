@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { applicationPlan, filesRecord } from "../record.ts";
 
 const note = z.object({ version: z.literal(1), plan: applicationPlan, files: filesRecord });
