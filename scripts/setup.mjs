@@ -62,6 +62,12 @@ const test = {
   "libpam-oath": library("security/pam_oath.so"),
   "libpam-wrapper": library("libpam_wrapper.so"),
   "libgl1-mesa-dri": library("dri"),
+  "gnome-clocks": ["gnome-clocks"],
+  "libreoffice-calc": ["localc"],
+  "libreoffice-gtk3": [
+    "/usr/lib/libreoffice/program/libvclplug_gtk3lo.so",
+    "/usr/lib64/libreoffice/program/libvclplug_gtk3lo.so",
+  ],
   "libreoffice-writer": ["lowriter"],
   "mesa-utils": ["glxgears"],
   "x11-xkb-utils": ["setxkbmap"],

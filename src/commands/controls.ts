@@ -14,7 +14,9 @@ const MAX_MENU_DEPTH = 10;
 
 const done = z.object({
   dispatched: z.boolean().describe("False if it was so already, and nothing was sent"),
-  verified: z.boolean().describe("The control showed the result. False if it went away before it could"),
+  verified: z
+    .boolean()
+    .describe("The control showed the result. False if it went away first, or holds a formula"),
 });
 
 export const setValue = defineCommand({

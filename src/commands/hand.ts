@@ -5,8 +5,9 @@ import { keysymsOfText } from "../desktop/keysyms.ts";
 import type { Request } from "../perception/accessibility/bus.ts";
 import type { Wanted } from "../perception/accessibility/crowds.ts";
 import type { Inquiry } from "../perception/accessibility/inquiry.ts";
-import type { Element, Reading } from "../perception/element.ts";
-import { type Hand, RESULT_MS } from "../perception/operate/hand.ts";
+import { lineOf } from "../perception/accessibility/node.ts";
+import { type Element, isInView, type Reading } from "../perception/element.ts";
+import { type Hand, RESULT_MS, twinIn } from "../perception/operate/hand.ts";
 import { sceneOf } from "../screen/scene.ts";
 import { settle } from "../screen/settle.ts";
 import { type ControlFlags, controlIn } from "./control-target.ts";
@@ -25,6 +26,7 @@ export class GatedHand implements Hand {
   readonly #context: InputContext;
   readonly #dispatch: Dispatch;
   #wanted: Wanted = {};
+  #target: Element | undefined;
 
   constructor(context: InputContext) {
     const { call, session, link, dispatch } = context;
@@ -45,6 +47,7 @@ export class GatedHand implements Hand {
     const [named] = await Promise.all([controlIn(this.sight, token, flags, preferred), follow()]);
     this.latest = named.reading;
     this.#wanted = named.wanted;
+    this.#target = named.element;
     return named.element;
   }
 
@@ -52,9 +55,21 @@ export class GatedHand implements Hand {
     const { desktop, follow } = this.#context;
     const { signal } = this.sight;
     if (this.hasSent) await bounded(RESULT_MS, signal, (inTime) => desktop.acknowledge(inTime));
-    const [reading] = await Promise.all([readTree(this.sight, { ...this.#wanted, scope: "all" }), follow()]);
+    const [reading] = await Promise.all([
+      readTree(this.sight, { ...this.#narrowed(), scope: "all" }),
+      follow(),
+    ]);
     this.latest = reading;
     return reading;
+  }
+
+  /** Most of a spreadsheet's tree is cells, which matter only to scroll by or to choose from. */
+  #narrowed(): Wanted {
+    if (!this.#target) return { isSole: true };
+    const twin = twinIn(this.latest, this.#target);
+    if (!twin?.node || !isInView(twin) || twin.node.columns) return this.#wanted;
+    const { cell } = lineOf(twin.node).find((each) => each.cell) ?? {};
+    return { isSole: true, row: cell && (cell.row ?? 0) + 1, column: cell && cell.column + 1 };
   }
 
   async until<T>(test: (reading: Reading) => T | undefined | false, ms = RESULT_MS): Promise<T | undefined> {

@@ -12,5 +12,8 @@ export function proseOf(elements: Element[]): string {
     else if (value || (name && !(role === "document" && holders.has(element))))
       lines.set(element, [name && value ? `${name}: ${value}` : value || name]);
   }
-  return [...lines.values()].map((cells) => cells.join("\t").trimEnd()).join("\n");
+  return [...lines.values()]
+    .map((cells) => cells.join("\t").trimEnd())
+    .filter(Boolean)
+    .join("\n");
 }

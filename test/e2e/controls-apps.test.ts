@@ -47,3 +47,40 @@ test("goes to the address that was set in Chromium's address bar", async ({ conn
   await agent.does("key", "--keys", "Enter");
   await expect.poll(page.reported).toBe("/orders");
 });
+
+test("fills in cells in LibreOffice Calc, which outlives questions after a dialog has closed", {
+  timeout: 120_000,
+}, async ({ connect }) => {
+  const file = join(await scratch(), "parts.csv");
+  await writeFile(file, "Bolt,4\nNut,9\n");
+  const agent = new Reader(await connect(...application(locate("localc"), file), "--timeout-ms", "60000"));
+  for (const dialog of ["Text Import", "Tip of the Day"]) {
+    await agent.sees(`dialog "${dialog}`);
+    await agent.does("click", "--name", "OK");
+  }
+  await agent.sets("B1", "12");
+  expect(await agent.does("set-value", "--row", "Nut", "--column", 2, "--value", "=B1*2")).toMatchObject({
+    value: "24",
+  });
+  await agent.does("menu", "--path", '["File","Save"]');
+  await agent.sees("Confirm File Format");
+  await agent.does("click", "--name", "Use Text CSV Format");
+  await expect.poll(() => fileText(file)).toBe("Bolt,12\nNut,24\n");
+});
+
+test("sets an alarm in GNOME Clocks", async ({ connect }) => {
+  const folder = await scratch();
+  const env = JSON.stringify({ GSETTINGS_BACKEND: "keyfile", XDG_CONFIG_HOME: folder });
+  const agent = new Reader(await connect(...application(locate("gnome-clocks")), "--app-env", env));
+  await agent.sees('tab "Alarms"');
+  await agent.does("click", "--name", "Alarms");
+  await agent.does("click", "--name", "Add Alarm");
+  await agent.sees('textbox "Name"');
+  await agent.does("set-value", "--role", "spinbutton", "--nth", 2, "--value", "45");
+  await agent.sets("Name", "Früh");
+  await agent.does("select", "--name", "Ring Duration", "--option", "15 minutes");
+  await agent.does("click", "--name", "Add");
+  await expect
+    .poll(() => fileText(join(folder, "glib-2.0/settings/keyfile")))
+    .toMatch(/'name': <'Früh'>.*'minute': <45>.*'ring_minutes': <15>/);
+});

@@ -18,6 +18,8 @@ const PROBES = [10, 35, 60, 90, 150, 300];
 export interface Wanted {
   row?: number;
   column?: number;
+  /** Whether to read no other cell of a large table. */
+  isSole?: boolean;
 }
 
 export interface Crowd {
@@ -53,7 +55,10 @@ export async function cellsOf(crowd: Crowd): Promise<Member[] | undefined> {
 
   let rows = range(0, Math.min(height, limit));
   let columns = range(0, Math.min(width, limit));
-  if (height * width > limit) {
+  if (height * width > limit && wanted.isSole && !node.isInPopup) {
+    rows = within(height, [(wanted.row ?? 0) - 1]);
+    columns = within(width, [(wanted.column ?? 0) - 1]);
+  } else if (height * width > limit) {
     const seed = await cellInView(crowd);
     const [down, across] = await Promise.all([
       seed ? linesInView(crowd, seed.row, height, (row) => cellAt(row, seed.column)) : [],

@@ -153,7 +153,8 @@ function statesOf(node: Node, role: string): State[] {
   const states: Partial<Record<State, boolean | undefined>> = {
     focused: isActive && has(node, "focused"),
     disabled: isActive && isDisabled(node),
-    checked: has(node, "checked") || (node.role === "toggle" && has(node, "pressed")),
+    checked:
+      has(node, "checked") || ((node.role === "toggle" || node.toolkit === "gtk4") && has(node, "pressed")),
     mixed: role !== "progressbar" && has(node, "indeterminate"),
     selected: has(node, "selected"),
     expanded: has(node, "expanded"),
@@ -165,10 +166,10 @@ function statesOf(node: Node, role: string): State[] {
   return (Object.keys(states) as State[]).filter((state) => states[state]);
 }
 
-/** GTK 4 marks only the widget that was disabled, and not what it holds. */
+/** Toolkits set one flag or the other. GTK 4 marks only the widget that was disabled, and not what it holds. */
 function isDisabled(node: Node): boolean {
   return (
-    !has(node, "sensitive") ||
+    !(has(node, "sensitive") || has(node, "enabled")) ||
     (node.toolkit === "gtk4" && node.parent !== undefined && isDisabled(node.parent))
   );
 }
@@ -197,6 +198,7 @@ function absorb(element: Element, branches: Branch[]): Branch[] {
     const inner = flatten(branches, element).filter((part) => part.node?.surface === node?.surface);
     const face =
       inner.find((part) => part.role === "textbox") ??
+      inner.find((part) => part.role === "option") ??
       inner.find((part) => part.name && part.role !== "menu");
     if (face && !node?.isWeb) element.value = face.value ?? face.name;
     const popups = (all: Branch[]): Branch[] =>
@@ -282,7 +284,11 @@ function flatten(branches: Branch[], parent: Element | undefined): Element[] {
 function withLabels(elements: Element[]): Element[] {
   const used = new Set<Element | undefined>();
   const placed = elements.filter(({ role, node }) => node?.box && (role === "text" || !PASSIVE.has(role)));
-  for (const field of elements.filter(({ role }) => FIELDS.has(role))) {
+  // LibreOffice's drop-downs are toggle buttons with no name.
+  const fields = elements.filter(
+    ({ role, name, node }) => FIELDS.has(role) || (!name && node?.role === "toggle"),
+  );
+  for (const field of fields) {
     const { label, hint = "", surface } = field.node ?? {};
     const beside = labelBeside(
       field,
@@ -290,6 +296,9 @@ function withLabels(elements: Element[]): Element[] {
     );
     field.name = asLabel(field.name || label?.text || beside?.name || hint);
     if (beside && asLabel(beside.name) === field.name) used.add(beside);
+    const { parent } = field;
+    const isWrapped = parent?.role === "group" && parent.box.height < 2 * field.box.height;
+    if (isWrapped && field.role !== "button") field.name ||= parent.name;
   }
   return elements.filter((element) => !used.has(element));
 }

@@ -59,7 +59,8 @@ export const ABOUT = {
  * asked at the start, and the walk finds the answers waiting.
  */
 export class Inquiry {
-  readonly script: Script = new Map();
+  readonly #asked: Script = new Map();
+  readonly #unrepeatable = new Set<string>();
   readonly #bus: Bus;
   readonly #signal: AbortSignal;
   readonly #earlier: Script | undefined;
@@ -70,6 +71,16 @@ export class Inquiry {
     this.#signal = signal;
     this.#earlier = earlier;
     for (const [key, request] of earlier ?? []) this.#send(request, key);
+  }
+
+  /** What the next reading may ask at its start. */
+  get script(): Script {
+    if (this.#unrepeatable.size === 0) return this.#asked;
+    return new Map([...this.#asked].filter(([, { destination }]) => !this.#unrepeatable.has(destination)));
+  }
+
+  neverRepeatTo([app]: Address): void {
+    this.#unrepeatable.add(app);
   }
 
   /** Asks ahead for what may turn out not to be needed. */
@@ -90,7 +101,7 @@ export class Inquiry {
   /** The reply's first value. Apps can answer anything, so the methods below check its type. */
   async ask(request: Request): Promise<unknown> {
     const key = keyOf(request);
-    this.script.set(key, request);
+    this.#asked.set(key, request);
     return (await this.#send(request, key))?.[0];
   }
 

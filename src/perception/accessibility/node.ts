@@ -10,6 +10,7 @@ const FLAGS = {
   active: 1,
   checked: 4,
   editable: 7,
+  enabled: 8,
   expandable: 9,
   expanded: 10,
   focusable: 11,

@@ -24,6 +24,8 @@ const REACH = { view: 200, all: 3000 };
 const FAR_MS = 15;
 /** A whole desktop has many apps with no window in view. */
 const FEW_APPS = 4;
+/** LibreOffice crashes when it is asked about a widget that has gone, so it is asked only about what it has just listed. */
+const FRAGILE_APP = "soffice";
 const WAKING_MS = 2000;
 const WAKING_POLL_MS = 50;
 
@@ -73,8 +75,13 @@ export class Tree {
       const isFar = performance.now() - start > FAR_MS;
       const claimsOfApp = async (app: Address): Promise<Claim[]> => {
         const isNew = !inquiry.isFamiliar(ABOUT.children(app));
+        const claiming = claimsOf(inquiry, app);
+        if ((await inquiry.text(ABOUT.name(app))) === FRAGILE_APP) {
+          inquiry.neverRepeatTo(app);
+          return claiming;
+        }
         if (isFar && isNew && apps.length <= FEW_APPS) scout(inquiry, app);
-        const claims = await claimsOf(inquiry, app);
+        const claims = await claiming;
         for (const { address, toolkit } of isFar && !isNew ? claims : [])
           if (toolkit !== "qt" && toolkit !== "gtk4" && !inquiry.isFamiliar(ABOUT.flags(address)))
             scout(inquiry, address);

@@ -2,7 +2,7 @@ import { centreOf, type Point } from "../../desktop/geometry.ts";
 import { RdpError } from "../../protocol/errors.ts";
 import { textOf, VALUE_LENGTH } from "../accessibility/details.ts";
 import { property, setNumber } from "../accessibility/inquiry.ts";
-import { descendantsOf, has, type Node } from "../accessibility/node.ts";
+import { descendantsOf, has, lineOf, type Node } from "../accessibility/node.ts";
 import { describe, type Element, type Reading } from "../element.ts";
 import { click, type Hand, LOOK, press, twinIn, undelivered, unfit } from "./hand.ts";
 import { isBehindPopup, reach } from "./reach.ts";
@@ -28,7 +28,9 @@ export async function setValue(hand: Hand, found: Element, given: string): Promi
   const { node, role, states } = found;
   if (!node || !SETTABLE.includes(role) || (role === "combobox" && !editorOf(found)))
     throw unfit(found, "given a value");
-  if (states.includes("readonly") && !states.includes("disabled"))
+  // Keys in a table that cannot be edited would search it, and open or delete a row.
+  const isReadOnly = states.includes("readonly") || (role === "cell" && !has(node, "editable"));
+  if (isReadOnly && !states.includes("disabled"))
     throw undelivered("readonly", `The ${describe(found)} is read-only.`, "Choose another field.");
   if (!states.includes("multiline") && /[\t\n]/.test(given)) {
     throw new RdpError(
@@ -45,6 +47,7 @@ export async function setValue(hand: Hand, found: Element, given: string): Promi
   if (!field) return { verified: false };
   const shown = await wholeValue(hand, field, value);
   const quoted = shown && [...shown].slice(0, QUOTED_LENGTH).join("");
+  if (isFormula(field, value)) return { value: quoted, verified: false };
   if (holds({ ...field, value: shown }, value)) return { value: quoted, verified: true };
 
   const what =
@@ -67,7 +70,11 @@ async function put(hand: Hand, found: Element, value: string): Promise<Element |
     else await enter(hand, twinIn(hand.latest, element) ?? element, point, value);
     const isOver = (reading: Reading): boolean => {
       const twin = twinIn(reading, found);
-      return !twin || holds(twin, isCutShort(twin) ? value.slice(0, twin.value?.length) : value);
+      return (
+        !twin ||
+        isFormula(twin, value) ||
+        holds(twin, isCutShort(twin) ? value.slice(0, twin.value?.length) : value)
+      );
     };
     if ((await hand.until(isOver, pass < passes ? 0 : VERIFY_MS)) || pass === passes)
       return twinIn(hand.latest, found);
@@ -77,7 +84,8 @@ async function put(hand: Hand, found: Element, value: string): Promise<Element |
 /** Puts back what a field held, if all of that is known and the app has not opened a dialog about it. */
 async function restore(hand: Hand, before: Element, now: Element): Promise<boolean> {
   const { value } = before;
-  if (value === undefined || isCutShort(before)) return false;
+  // What a cell shows may be the result of a formula.
+  if (value === undefined || isCutShort(before) || before.role === "cell") return false;
   if (now.value === value) return true;
   return (await put(hand, now, value).catch(ifUndelivered))?.value === value;
 }
@@ -112,10 +120,8 @@ async function checkRange(hand: Hand, field: Element, { address }: Node, value: 
 }
 
 async function enter(hand: Hand, field: Element, point: Point, value: string): Promise<void> {
-  const isFocused = (reading: Reading): boolean =>
-    twinIn(reading, field)?.states.includes("focused") ?? false;
   await click(hand, point);
-  if (!(await hand.until(isFocused)))
+  if (!(await hand.until((reading) => hasFocus(reading, field))))
     throw undelivered("unfocused", `The ${describe(field)} was clicked, but did not take the focus.`, LOOK);
 
   const selection = keysToSelect(field);
@@ -123,30 +129,40 @@ async function enter(hand: Hand, field: Element, point: Point, value: string): P
   const keys = keysOf(field, value);
   if (keys === "") await press(hand, field.role === "cell" ? "Delete" : "BackSpace");
   else await (/[\t\n]/.test(value) || value.length > MAX_TYPED ? hand.paste(value) : hand.type(keys));
-  if (field.role === "cell") return press(hand, "Enter");
+  // Delete takes away what a spreadsheet has guessed from the cells above.
+  if (field.role === "cell") return value ? press(hand, "Delete Enter") : undefined;
   if (field.states.includes("multiline")) return;
 
   const typed = await hand.read();
-  if (!isFocused(typed)) return;
+  if (!hasFocus(typed, field)) return;
   const shown = twinIn(typed, field)?.value ?? "";
   // A field that completes words has put its guess behind the caret.
   if (value && shown !== value && shown.startsWith(value) && field.role !== "spinbutton")
     await press(hand, "Delete");
-  if (!isOfBrowser(field)) await commit(hand, field, isFocused);
+  if (!isOfBrowser(field)) await commit(hand, field);
 }
 
 /**
  * Leaving a field commits it, whereas Enter would also press its dialog's default button. The way out is
  * backwards, since Tab completes a file's name, and the way back is a click, since the neighbour may take a tab as text.
  */
-async function commit(hand: Hand, field: Element, isFocused: (reading: Reading) => boolean): Promise<void> {
+async function commit(hand: Hand, field: Element): Promise<void> {
   await press(hand, isInParts(field) || field.node?.role === "date" ? "Tab" : "shift+Tab");
-  await hand.until((reading) => !isFocused(reading), FOCUS_MS);
+  await hand.until((reading) => !hasFocus(reading, field), FOCUS_MS);
   await clickAgain(hand, field);
   // GTK offers completions a little late, and their list would swallow the next click.
   const isOffering = (reading: Reading): boolean => isBehindPopup(reading, twinIn(reading, field) ?? field);
   if (await hand.until(isOffering, field.node?.toolkit === "other" ? COMPLETION_MS : 0))
     await clickAgain(hand, field);
+}
+
+function hasFocus(reading: Reading, field: Element): boolean {
+  const { node, role, states = [] } = twinIn(reading, field) ?? {};
+  // Calc does not always say which cell has the focus.
+  if (states.includes("focused") || (role === "cell" && states.includes("selected"))) return true;
+  // An entry row of GTK 4 gives the focus to a part that is not in the tree.
+  const window = node?.toolkit === "gtk4" && node.children.length > 0 && lineOf(node).at(-1);
+  return Boolean(window && !descendantsOf(window).some((other) => has(other, "focused")));
 }
 
 /** In an address bar, Tab goes through the suggestions, and Enter would then search the web for the value. */
@@ -193,6 +209,11 @@ function holds({ role, name, value, states, node }: Element, wanted: string): bo
   if (states.includes("password"))
     return node?.length === [...wanted].length || node?.length === wanted.length;
   return hasTaken(wanted, value ?? (role === "cell" ? name : ""), node?.role === "date" ? "date" : role);
+}
+
+/** Its cell shows only the result. */
+function isFormula({ role }: Element, value: string): boolean {
+  return role === "cell" && value.startsWith("=");
 }
 
 function isCutShort({ node, value }: Element): boolean {

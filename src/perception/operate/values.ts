@@ -2,7 +2,7 @@
 export function hasTaken(wanted: string, shown: string, role: string): boolean {
   if (wanted === shown) return true;
   const number = numberOf(wanted);
-  if (role === "slider" || (role === "spinbutton" && number !== undefined))
+  if (role === "slider" || (role !== "textbox" && role !== "combobox" && number !== undefined))
     return number !== undefined && numbersIn(shown).includes(number);
   if (role !== "textbox" && isDate(shown)) return keysOfDate(wanted) === keysOfDate(shown);
   return isDressed(wanted, shown);
