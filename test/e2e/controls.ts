@@ -32,7 +32,16 @@ export class Reader {
     return snapshot;
   }
 
+  /** On a busy machine an app may paint after it seemed to rest. Then an agent looks again. */
   async tries(...words: Word[]) {
+    const result = await this.triesOnce(words);
+    if (result.error?.code !== "observation_stale" || result.error.details?.dispatched !== false)
+      return result;
+    await this.sees("");
+    return this.triesOnce(words);
+  }
+
+  private async triesOnce(words: Word[]) {
     const observation = this.next ?? (await this.sees("")).observation;
     const result = await this.session.run<Snapshot & Data>(
       ...words,
