@@ -13,6 +13,8 @@ export interface TableRow {
 const DELIMITERS = [",", ";", "\t", "|"];
 /** A report may have a title and notes above its header. */
 const HEADER_WITHIN = 30;
+const TOTAL = /^((grand |sub-?)?totals?|sum|summe|gesamt|合计|总计|合計):?$/i;
+const UNIT = /^[([]?[\p{Sc}%]?[)\]]?$/u;
 
 const unfit = (message: string, hint: string): RdpError => new RdpError("flow_invalid", message, hint);
 
@@ -52,7 +54,17 @@ export function parseCsv(path: string, text: string, wanted: string[]): TableRow
     if (error instanceof RdpError) throw error;
     throw unfit(`${path} is not valid CSV. ${messageOf(error)}.`, "Save it anew from the spreadsheet.");
   }
-  return rows;
+  const stray = rows.find(({ cells }) => isNoRow(Object.values(cells)));
+  if (!stray) return rows;
+  throw unfit(
+    `${path}:${stray.line}: this looks like a line of totals or of units.`,
+    "Remove it, so that it is not entered as a row.",
+  );
+}
+
+function isNoRow(cells: string[]): boolean {
+  const isTotal = TOTAL.test(cells.find(Boolean) ?? "");
+  return cells.includes("") && (isTotal || cells.every((cell) => UNIT.test(cell)));
 }
 
 function eachRecord(text: string, options: Options, take: (cells: string[], line: number) => void): void {

@@ -69,5 +69,9 @@ test("skips a failed row after recovery, leaves a doubtful one alone, and export
   const reopen = ["flow", "decide", "--run", reportIn(first).run, "--row", "B", "--as", "failed"];
   expect(await cli.run(reopen)).toMatchObject(failure("already_exists", "entered since"));
   await cli.ok(["flow", "decide", "--run", second.run, "--row", "C", "--row", "D", "--as", "done"]);
+  const tabbed = reportIn(await run("E,two\twords,5"));
+  expect(tabbed.rows_left).toMatchObject([
+    { state: "failed", error: { message: expect.stringContaining("a tab") } },
+  ]);
   expect(await run("D,d,40", "C,c,3")).toMatchObject({ data: { rows: { skipped: 2 }, steps: [] } });
 });

@@ -47,6 +47,8 @@ it.each([
   ["Invoice No,Client\n1,a\n", "no column “customer”"],
   ["Invoice No,Customer,customer\n1,a,b\n", "two columns"],
   ['Invoice No,Customer\n1,"a\n2,b\n', "not valid CSV"],
+  ["Invoice No,Customer,Sum\n1,a,2\nTotal,,2\n", "rows.csv:3: this looks like a line of totals"],
+  ["Invoice No,Customer,Sum\n,,€\n1,a,2\n", "rows.csv:2: this looks like"],
   ["", "empty"],
 ])("refuses %j", async (content, message) => {
   await expect(read(content)).rejects.toThrow(message);

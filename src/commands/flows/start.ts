@@ -104,6 +104,7 @@ export const flowRun = defineCommand({
     });
     const runs = profiles?.map((profile) => newRecord({ profile })) ?? [newRecord({ session })];
     const members = runs.map(({ id }) => id);
+    // The state of several is worked out from theirs.
     const whole =
       runs.length > 1
         ? newRecord({ members, parallel: args.parallel, state: "completed" })

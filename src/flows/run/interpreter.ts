@@ -1,21 +1,12 @@
-import { dirname, resolve } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { RdpError } from "../../protocol/errors.ts";
 import type { Arguments } from "../../protocol/messages.ts";
-import { fillArguments } from "../format/fit.ts";
-import {
-  CONSTRUCTS,
-  type CommandStep,
-  comparison,
-  type Flow,
-  type Step,
-  type Verb,
-  type Vocabulary,
-} from "../format/flow.ts";
+import { type CommandStep, comparison, type Flow, type Step, type Vocabulary } from "../format/flow.ts";
 import { bindParams } from "../format/params.ts";
-import { asText, fill, lookUp, type Scope, Secret, soleReference } from "../format/template.ts";
+import { asText, fill, type Scope } from "../format/template.ts";
 import { MAX_RUN_STEPS } from "../limits.ts";
 import type { Journal, StepEntry } from "../store/journal.ts";
+import { argumentsOf } from "./arguments.ts";
 import { disproof } from "./compare.ts";
 import { type Attempt, type Context, type Dialog, printOf, type Stage, StepFailure } from "./context.ts";
 import { Loop, type LoopHost } from "./loop.ts";
@@ -109,24 +100,15 @@ export class Interpreter implements LoopHost {
       if (step.save) scope.set(step.save, fill(step.flow.outputs, inner.scope, ""));
       return;
     }
-    const args = await this.blaming(step, at, context, () => this.#argumentsOf(step, context));
+    const args = await this.blaming(step, at, context, () =>
+      argumentsOf(step, context, this.terms.vocabulary),
+    );
     const result = await this.#once(step, at, args, context);
     if (step.kind === "command" && step.save) scope.set(step.save, result);
     if (step.kind === "if") {
       const [branch, steps] = result.holds ? ["then", step.whenTrue] : ["else", step.whenFalse];
       await this.steps(steps, { ...context, at: `${at}.${branch}.` });
     }
-  }
-
-  #argumentsOf({ kind, do: name, args }: Step, { scope, flow }: Context): Arguments {
-    if (kind === "fail") return fillArguments(CONSTRUCTS.fail, args, scope);
-    if (kind !== "command" && "value" in args) return fillArguments(comparison, args, scope);
-    const { schema } = this.terms.vocabulary.get(kind === "command" ? name : "wait") as Verb;
-    const filled = fillArguments(schema, withSecretNamed(args, scope), scope);
-    // A picture to look for is a part of the flow.
-    for (const holder of [filled, filled.until, filled.any].flat() as (Arguments | undefined)[])
-      if (typeof holder?.image === "string") holder.image = resolve(dirname(flow.file), holder.image);
-    return filled;
   }
 
   /** Takes a step unless it has been taken, and writes down what came of it. */
@@ -292,12 +274,4 @@ function enter(flow: Flow, params: Arguments, outer: Omit<Context, "flow" | "sco
   const scope = new Map(Object.entries(params));
   const handlers = [...flow.dialogs.map((handler) => ({ handler, flow, scope })), ...outer.handlers];
   return { ...outer, flow, scope, handlers, timeoutMs: flow.stepTimeoutMs ?? outer.timeoutMs };
-}
-
-/** `type` fetches a secret by its name, and sees to it that no reply or log shows it. */
-function withSecretNamed(args: Arguments, scope: Scope): Arguments {
-  const { text, ...rest } = args;
-  const reference = soleReference(text);
-  const value = reference && lookUp(reference, scope);
-  return value instanceof Secret ? { ...rest, secret: value.name } : args;
 }
