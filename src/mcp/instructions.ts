@@ -11,7 +11,7 @@ const LOOP =
 /** What a host tells its model once, beside the tools. */
 export function instructionsFor({ localRoot }: AgentLimits): string {
   const secrets = Object.keys(process.env)
-    .filter((name) => name.startsWith(SECRET_PREFIX))
+    .filter((name) => name.startsWith(SECRET_PREFIX) && name === name.toUpperCase() && process.env[name])
     .map((name) => name.slice(SECRET_PREFIX.length));
   return [
     LOOP,

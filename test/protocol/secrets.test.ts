@@ -26,3 +26,13 @@ test("a part of eight characters counts, and what callers pass back is left alon
     session: "s_7k2m9q",
   });
 });
+
+test("a long secret is masked as OCR may misread it, and a short one only as it is", () => {
+  const mask = new SecretMask();
+  for (const value of ["hunter2-Zoë!xyz", "Pa1l0tta9", "10"]) mask.add(value);
+  expect(mask.apply(["hunter2-Zoe!xyz", "PallOtta9", "lo 10"])).toEqual([
+    "[secret]",
+    "[secret]",
+    "lo [secret]",
+  ]);
+});
