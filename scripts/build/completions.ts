@@ -57,6 +57,7 @@ _rdp_cli() {
   local -a found=($(_rdp_cli_choices "\${(@)words[2,CURRENT-1]}"))
   if (( $#found )); then compadd -a found; else _files; fi
 }
+(( $+functions[compdef] )) || { autoload -Uz compinit && compinit -D -i; }
 compdef _rdp_cli rdp-cli
 `,
     fish: `function __rdp_cli_after

@@ -2,7 +2,7 @@ import { Command, CommanderError, Option } from "commander";
 import { messageOf, RdpError } from "../protocol/errors.ts";
 import { type CommandSummary, type Flag, flagName, type Manifest } from "../protocol/manifest.ts";
 import type { Arguments } from "../protocol/messages.ts";
-import { suggestCommand } from "./suggest.ts";
+import { choicesAfter, suggestCommand, withLongerFlags } from "./suggest.ts";
 
 export type Invocation =
   | { kind: "help"; text: string }
@@ -24,13 +24,20 @@ The loop: connect once; then take a screenshot, act citing its observation, and 
 /** Turns argv into arguments of the right types. Whether their values make sense is for the broker to say. */
 export function parse(argv: string[], manifest: Manifest): Invocation {
   if (argv[0] === "--version" || argv[0] === "-V") return { kind: "version" };
-  if (argv.at(-1) === "--help-json" && argv.slice(0, -1).every((word) => !word.startsWith("-")))
-    return { kind: "schemas", words: argv.slice(0, -1) };
+  if (argv[0] === "help") return parse([...argv.slice(1), "--help"], manifest);
   const named = findCommand(argv, manifest);
+  if (argv.at(-1) === "--help-json" && argv.slice(0, -1).every((word) => !word.startsWith("-"))) {
+    const words = argv.slice(0, -1);
+    return named || isGroup(argv, manifest) ? { kind: "schemas", words } : parse(words, manifest);
+  }
   const meant = named ? undefined : suggestCommand(argv, manifest.commands);
   if (meant) throw meant;
   const usage = (message: string): RdpError =>
-    new RdpError("usage", message, `See \`rdp-cli ${named ? `${named.name} ` : ""}--help\`.`);
+    new RdpError(
+      "usage",
+      message,
+      named ? `See \`rdp-cli ${named.name} --help\`.` : choicesAfter(argv, manifest.commands),
+    );
 
   let printed = "";
   let call: Invocation | undefined;
@@ -55,11 +62,11 @@ export function parse(argv: string[], manifest: Manifest): Invocation {
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode === 0) return { kind: "help", text: printed };
-    if (error.code !== "commander.help")
-      // What follows the `=` of an unknown flag may be a password.
-      throw usage(
-        error.message.replace(/^error: |(?<=unknown option '[^=]*)=.*(?=')/gs, "").replaceAll("\n", " "),
-      );
+    // What follows the `=` of an unknown flag may be a password.
+    const message = error.message
+      .replace(/^error: |(?<=unknown option '[^=]*)=.*(?=')/gs, "")
+      .replaceAll("\n", " ");
+    if (error.code !== "commander.help") throw usage(withLongerFlags(message, named?.flags ?? []));
   }
   if (!call) throw usage(`\`${argv.join(" ")}\` is not a whole command.`);
   return call;

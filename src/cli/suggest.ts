@@ -1,5 +1,5 @@
 import { RdpError } from "../protocol/errors.ts";
-import type { CommandSummary } from "../protocol/manifest.ts";
+import { type CommandSummary, type Flag, flagName } from "../protocol/manifest.ts";
 
 /** What other tools call our commands. */
 const OTHER_NAMES: Record<string, string> = {
@@ -32,7 +32,7 @@ export function suggestCommand(argv: string[], commands: CommandSummary[]): RdpE
       `Begin with \`rdp-cli ${later}\`.`,
     );
   }
-  if (first === "help" || names.some((name) => name.startsWith(`${first} `))) return undefined;
+  if (names.some((name) => name.startsWith(`${first} `))) return undefined;
 
   const ending = (words: string): string[] =>
     names.filter((name) =>
@@ -49,4 +49,19 @@ export function suggestCommand(argv: string[], commands: CommandSummary[]): RdpE
     `There is no command \`${first}\`. Did you mean ${list}?`,
     "See `rdp-cli --help`.",
   );
+}
+
+/** The hint for argv that names no command: those of its group, if it begins with one. */
+export function choicesAfter([first]: string[], commands: CommandSummary[]): string {
+  const group = commands.filter(({ name }) => name.startsWith(`${first} `)).map(({ name }) => `\`${name}\``);
+  return group.length > 0 ? `Choose from ${group.join(", ")}.` : "See `rdp-cli --help`.";
+}
+
+/** Commander suggests nothing for a flag that was cut short, such as `--app`. */
+export function withLongerFlags(message: string, flags: Flag[]): string {
+  const start = /^unknown option '(--[\w-]{2,})'$/.exec(message)?.[1];
+  const longer = flags
+    .map(({ name, stdin }) => flagName(name) + (stdin === "only" ? "-stdin" : ""))
+    .filter((flag) => start && flag.startsWith(start));
+  return longer.length > 0 ? `${message} (Did you mean ${longer.join(" or ")}?)` : message;
 }

@@ -21,6 +21,12 @@ export interface Exposure {
 
 type Declared = Exposure & { name: string; input: z.ZodObject };
 
+/** What an agent can do in place of an operator's flag. */
+const INSTEAD: Record<string, string> = {
+  out: "The image comes with the reply; on input, ask with `screenshot: true`.",
+  upload: "Connect, and then use `files upload`.",
+};
+
 const operatorFields = new WeakMap<z.ZodType, boolean>();
 
 /** By its JSON Schema, since `.optional()` and the like hide the notes of what they wrap. A part bars the whole. */
@@ -44,7 +50,7 @@ export async function admit(command: Declared, call: Call, given: Arguments): Pr
   const parse = (): unknown => {
     const parsed = command.input.safeParse(given);
     if (parsed.success) return parsed.data;
-    throw refusal(command.name, parsed.error.issues, given);
+    throw refusal(command.name, parsed.error.issues, given, Object.keys(command.input.shape));
   };
   const { limits, caller } = call;
   if (!limits) return parse();
@@ -91,11 +97,7 @@ function checkAllowed(command: Declared, limits: AgentLimits, given: Arguments):
   for (const flag of Object.keys(given)) {
     const reason = Object.hasOwn(command.input.shape, flag) && whyBarred(command, flag);
     if (reason === "operator") {
-      const hint =
-        flag === "out"
-          ? "The image comes with the reply; on input, ask with `screenshot: true`."
-          : "Leave it out.";
-      throw denied(`An agent may not give ${flagName(flag)}.`, hint);
+      throw denied(`An agent may not give ${flagName(flag)}.`, INSTEAD[flag] ?? "Leave it out.");
     }
     if (reason && !limits.choosesHosts) {
       throw denied(

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Size } from "../desktop/geometry.ts";
+import { RdpError } from "../protocol/errors.ts";
 import { Application } from "../session/application/application.ts";
 import { reattach } from "../session/application/kept.ts";
 import { attachToEndpoint, type Login } from "../session/endpoint-target.ts";
@@ -101,6 +102,12 @@ export const connect = defineCommand({
   input: connectFlags,
   output: sessionStatus,
   async run({ call }, given) {
+    if (call.limits && !call.limits.choosesHosts && given.profile === undefined)
+      throw new RdpError(
+        "usage",
+        "--profile is required.",
+        "Choose one from `profile list`, or ask the user to save one.",
+      );
     const flags = await withProfile(connectFlags, given, call.caller);
     const charter = await charterOf(call, flags);
     const { destination, site } = placeOf(flags, call.caller);

@@ -79,6 +79,14 @@ const common = z.object({
     .meta({ placeholder: "ms", description: `When to give up (default: ${DEFAULT_TIMEOUT_MS})` }),
 });
 
+function openEndedTimeout(isAlways: boolean): typeof common.shape.timeout_ms {
+  const byDefault = isAlways ? "never" : `${DEFAULT_TIMEOUT_MS}, or never with --wait`;
+  return common.shape.timeout_ms.meta({
+    placeholder: "ms",
+    description: `When to give up (default: ${byDefault})`,
+  });
+}
+
 export function defineCommand<E extends Kind, Input extends z.ZodObject, Output extends z.ZodObject>(
   definition: Definition<E, Input, Output>,
 ): Command {
@@ -91,7 +99,9 @@ export function defineCommand<E extends Kind, Input extends z.ZodObject, Output 
     ...(effect === "input" && { observation: common.shape.observation }),
     ...definition.input.shape,
     ...(effect === "input" && { allow_changed: common.shape.allow_changed, ...outcomeFlags.shape }),
-    timeout_ms: common.shape.timeout_ms,
+    timeout_ms: definition.isOpenEnded
+      ? openEndedTimeout(definition.isOpenEnded({} as z.output<Input>))
+      : common.shape.timeout_ms,
   });
 
   const declared = { name, summary, example, effect, toolGroup, safeFlags, harm, input, output };

@@ -1,13 +1,23 @@
 import type { z } from "zod";
+import { likeliest } from "../perception/names.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { flagName } from "../protocol/manifest.ts";
 import type { Arguments } from "../protocol/messages.ts";
 
 /** Says what is wrong with a command's arguments, in terms of its flags. */
-export function refusal(command: string, issues: z.core.$ZodIssue[], given: Arguments): RdpError {
+export function refusal(
+  command: string,
+  issues: z.core.$ZodIssue[],
+  given: Arguments,
+  known: string[] = [],
+): RdpError {
   const sentences = issues.slice(0, 5).map((issue) => {
-    if (issue.code === "unrecognized_keys" && issue.path.length === 0)
-      return `\`${command}\` has no ${issue.keys.map(flagName).join(" or ")}.`;
+    if (issue.code === "unrecognized_keys" && issue.path.length === 0) {
+      const meant = issue.keys.slice(0, 5).flatMap((key) => likeliest(key, known) ?? []);
+      const question =
+        meant.length > 0 ? ` Did you mean ${[...new Set(meant)].map(flagName).join(" and ")}?` : "";
+      return `\`${command}\` has no ${issue.keys.map(flagName).join(" or ")}.${question}`;
+    }
     const [field, ...inside] = issue.path.map(String);
     const flag = flagName(field ?? "");
     if (given[field ?? ""] === undefined) return `${flag} is required.`;

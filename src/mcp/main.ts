@@ -35,7 +35,8 @@ export async function serve(flags: Flags): Promise<void> {
     commands.flatMap(({ input }) => Object.keys(input.properties ?? {})),
     (name) => name,
   );
-  const around = { client: new StandingClient(), limits, wording };
+  const withheld = [...byName].filter(([, command]) => !offered.includes(command)).map(([tool]) => tool);
+  const around = { client: new StandingClient(), limits, wording, withheld };
   const packed = await packTools(around, new Set(byName.keys()));
   limits.packDigests = [...packed.values()].flatMap(({ digests }) => digests);
 

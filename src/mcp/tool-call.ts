@@ -1,5 +1,5 @@
 import type { CallToolResult, ServerContext } from "@modelcontextprotocol/server";
-import type { Reply } from "../protocol/errors.ts";
+import type { ErrorBody, Reply } from "../protocol/errors.ts";
 import type { AgentLimits } from "../protocol/limits.ts";
 import type { Arguments, Progress } from "../protocol/messages.ts";
 import type { CommandSchemas } from "../protocol/schemas.ts";
@@ -13,13 +13,15 @@ export interface Surroundings {
   client: StandingClient;
   limits: AgentLimits;
   wording: Wording;
+  /** The tools that this agent has not been given. */
+  withheld: string[];
 }
 
 /** Runs a command for the agent. The broker judges its arguments, and holds them to `limits`. */
 export async function callTool(
   command: CommandSchemas,
   given: Arguments,
-  { client, limits, wording }: Surroundings,
+  { client, limits, wording, withheld }: Surroundings,
   context: ServerContext,
 ): Promise<CallToolResult> {
   // Some hosts send null for each argument that the model left out.
@@ -30,12 +32,26 @@ export async function callTool(
   const { reply, attachment } = await client
     .call(command, args, { limits, signal: context.mcpReq.signal, onProgress: progress?.report })
     .finally(progress?.stop);
-  const result = resultOf(reply.ok ? reply : { ok: false, error: wording.ofError(reply.error) });
+  const result = resultOf(
+    reply.ok ? reply : { ok: false, error: withinReach(wording.ofError(reply.error), withheld) },
+  );
   if (attachment.length > 0) {
     const mimeType = `image/${(reply.ok && reply.data.format) || "png"}`;
     result.content.push({ type: "image", mimeType, data: attachment.toString("base64") });
   }
   return result;
+}
+
+/** Hints are written for a caller who has every command. */
+function withinReach(error: ErrorBody, withheld: string[]): ErrorBody {
+  const named = withheld.filter(
+    (tool) => error.hint.includes(`\`${tool}\``) || error.hint.includes(`\`${tool} {`),
+  );
+  if (named.length === 0) return error;
+  return {
+    ...error,
+    hint: `${error.hint} Only the user can run ${named.map((tool) => `\`${tool}\``).join(" or ")}.`,
+  };
 }
 
 function resultOf(reply: Reply): CallToolResult {

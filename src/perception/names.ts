@@ -1,6 +1,7 @@
 /** A name that differs only in case, in the marks that menus and labels end with, or by a shortcut. */
 export const SAME = 0.9;
 export const PART = 0.6;
+const NEAR_ENOUGH = 0.4;
 
 export function folded(name: string): string {
   return name
@@ -18,7 +19,9 @@ export function likeness(wanted: string, name: string): number {
   if (wanted === name) return 1;
   const [part, whole] = [folded(wanted), folded(name)];
   if (!part) return 0;
-  return part === whole ? SAME : whole.includes(part) ? PART : 0;
+  // A function key may be left out, but it is all that tells "Next (F3)" from "Next (F8)".
+  const isSame = part === whole || part === whole.replace(/ \(f\d\d?\)$/, "");
+  return isSame ? SAME : whole.includes(part) ? PART : 0;
 }
 
 /** The share of their pairs of letters that two names have in common. */
@@ -29,6 +32,12 @@ export function nearness(a: string, b: string): number {
   };
   const [ours, theirs] = [pairsOf(a), pairsOf(b)];
   return (2 * [...ours].filter((pair) => theirs.has(pair)).length) / (ours.size + theirs.size);
+}
+
+/** The one of `known` that a mistyped name most likely stands for, if any is near enough. */
+export function likeliest(given: string, known: Iterable<string>): string | undefined {
+  const [best] = [...known].sort((a, b) => nearness(given, b) - nearness(given, a));
+  return best !== undefined && nearness(given, best) >= NEAR_ENOUGH ? best : undefined;
 }
 
 /** The first line of a text that has these as whole words, in any letter case. Chinese has no spaces to go by. */

@@ -23,6 +23,7 @@ export class Wording {
         );
         return `\`${this.#spell(toolName(name))}${pairs.length > 0 ? ` {${pairs.join(", ")}}` : flags}\``;
       })
+      .replaceAll(/(?<=` has no (?:--[\w-]+ or )*)--([\w-]+)/g, (_, flag) => this.#spell(toolName(flag)))
       .replaceAll(/(?<![\w"'/.-])--([a-z]+(?:-[a-z]+)*)/g, (whole, flag) =>
         this.#flags.has(toolName(flag)) ? this.#spell(toolName(flag)) : whole,
       );

@@ -24,6 +24,17 @@ export function entryOf(name: string): TableEntry {
 /** The errors that the broker did not give, since it went away. */
 export const brokerLosses = new WeakSet<RdpError>();
 
+/** For callers without types: `view.type("text")` would be spread into an argument for each letter. */
+export function argumentsOf({ method, effect }: TableEntry, given: unknown = {}): object {
+  if (typeof given === "object" && !Array.isArray(given)) return given ?? {};
+  throw new RdpError(
+    "usage",
+    `\`${method}\` takes an object of named arguments.`,
+    'Write them as in `type({ text: "Hello" })`.',
+    effect === "input" ? { dispatched: false } : {},
+  );
+}
+
 /** Runs a command with camelCase arguments, and gives its reply's data with any image, or throws its error. */
 export async function run(
   client: StandingClient,
@@ -31,7 +42,7 @@ export async function run(
   given: object,
   { signal, onProgress, onPrompt, onEvent }: BrokerOptions = {},
 ): Promise<Arguments> {
-  const args = regionsAsText(respelt(given, snakeCase, isVerbatim) as Arguments);
+  const args = regionsAsText(respelt(argumentsOf(entry, given), snakeCase, isVerbatim) as Arguments);
   if (entry.flags.includes("inline")) args.inline = true;
   if (entry.effect === "input" && !args.snapshot) args.screenshot ??= true;
   const { reply, attachment, isBrokerGone } = await client.call(entry, args, {

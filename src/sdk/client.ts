@@ -1,7 +1,7 @@
 import { RdpError } from "../protocol/errors.ts";
 import type { Arguments } from "../protocol/messages.ts";
 import { StandingClient } from "../protocol/standing-client.ts";
-import { entryOf, run } from "./calls.ts";
+import { argumentsOf, entryOf, run } from "./calls.ts";
 import { TABLE } from "./commands.generated.ts";
 import { streamEvents } from "./event-stream.ts";
 import type { CallOptions, Client, ClientOptions, Observation, Session, TableEntry } from "./types.ts";
@@ -14,14 +14,14 @@ function methodsOf(owner: TableEntry["owners"][number], make: (entry: TableEntry
 
 function openSession(client: StandingClient, id: string, isOurs: boolean): Session {
   async function call(entry: TableEntry, args?: object, options?: CallOptions): Promise<Arguments> {
-    const data = await run(client, entry, { ...args, session: id }, options);
+    const data = await run(client, entry, { ...argumentsOf(entry, args), session: id }, options);
     return typeof data.observation === "string" ? Object.assign(Object.create(input), data) : data;
   }
   const input = methodsOf(
     "Observation",
     (entry) =>
-      function (this: Observation, args?: object, options?: CallOptions) {
-        return call(entry, { ...args, observation: this.observation }, options);
+      async function (this: Observation, args?: object, options?: CallOptions) {
+        return call(entry, { ...argumentsOf(entry, args), observation: this.observation }, options);
       },
   );
   const methods = methodsOf(

@@ -55,6 +55,11 @@ test("a pinned agent cannot connect, disconnect, resume, take over or reach anot
   expect(await mine.status()).toMatchObject({ state: "connected", control: "paused" });
   expect(await agent.ok("watch", { view_only: false })).toMatchObject({ view_only: true });
   expect(await agent.run("watch", { port: 8080 })).toMatchObject(denied);
+
+  await cli.ok(["disconnect", "--session", mine.id, "--force"]);
+  expect(JSON.stringify(await agent.run("status"))).toContain(
+    "Only the user can run `connect` or `sessions`.",
+  );
 });
 
 test("an agent that is not pinned chooses no host or program without --allow-connect, and forces no resume", async ({
@@ -72,6 +77,10 @@ test("an agent that is not pinned chooses no host or program without --allow-con
   ])
     expect(await agent.run("connect", args)).toMatchObject(denied);
   expect(await agent.ok("sessions")).toMatchObject({ sessions: [] });
+  expect(JSON.stringify(await agent.run("connect"))).toContain("profile is required");
+  expect(JSON.stringify(await agent.run("connect", { profil: "work" }))).toContain(
+    "has no profil. Did you mean profile?",
+  );
 
   const { session } = await trusted.ok("connect", wish);
   expect(await agent.run("resume", { session, force: true })).toMatchObject(denied);

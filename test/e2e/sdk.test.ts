@@ -38,6 +38,10 @@ test("input is a method of an observation, which serves once, and gives the next
     code: "usage",
     message: expect.stringMatching(/^maxWidth: /),
   });
+  await expect(next.type("text")).rejects.toMatchObject({
+    message: "`type` takes an object of named arguments.",
+    details: { dispatched: false },
+  });
 
   const part = await session.screenshot({ region: { x: 40, y: 60, width: 100, height: 80 }, maxWidth: 50 });
   expect(await part.click({ x: 10, y: 10, screenshot: false })).toEqual({ dispatched: true });

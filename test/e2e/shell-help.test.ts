@@ -31,6 +31,9 @@ test.for([
   ["files uplod", "upload"],
   ["files_upload --local a", "`files upload`"],
   ["files uplod --help", "upload"],
+  ["clik --help-json", "click"],
+  ["help clik", "click"],
+  ["screenshot --max 5", "--max-width"],
   ["download", "`files download`"],
   ["apps list", "`linux apps list`"],
   ["double-click", "`click --count 2`"],
@@ -40,6 +43,13 @@ test.for([
   expect(await cli.run(typed.split(" "))).toMatchObject(
     failure("usage", new RegExp(`Did you mean ${meant}\\?`)),
   );
+});
+
+test("names the commands of a group, and the true default of a time-out", async ({ cli }) => {
+  expect(await cli.run(["profile", "delete"])).toMatchObject({
+    error: { hint: expect.stringContaining("`profile remove`") },
+  });
+  expect(String((await cli.start(["help", "events"]).outcome).stdout)).toContain("give up (default: never)");
 });
 
 /** Each runs the shell's own completion function on the words of a line. */

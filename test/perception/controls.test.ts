@@ -58,6 +58,9 @@ test("an exact name wins over a loose one, and part of a name is none", () => {
   expect(["Save", "save", "SAVE AS"].map(pick)).toEqual(["Save", "save", "Save as…"]);
   expect(() => pick("SAVE")).toThrow("2 controls fit");
   expect(() => pick("Delete")).toThrow("Nothing fits");
+  elements.push({ ...elements.find(({ name }) => name === "Save"), name: "Next (F3)" } as Element);
+  expect(pick("next")).toBe("Next (F3)");
+  expect(() => pick("Next (F8)")).toThrow("Nothing fits");
 });
 
 test("the part of a control that is offered to the pointer lies in it, and under nothing", () => {

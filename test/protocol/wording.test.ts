@@ -5,6 +5,7 @@ import { camelCase } from "../../src/sdk/names.ts";
 const wording = new Wording(["wait", "files", "files list"], ["condition", "timeout_ms", "force"], camelCase);
 
 test.for([
+  ["`wait` has no --time-out or --nmae.", "`wait` has no timeOut or nmae."],
   ["`rdp-cli wait --condition control` returns.", '`wait {condition: "control"}` returns.'],
   ["See `rdp-cli files list`, or raise --timeout-ms.", "See `filesList`, or raise timeoutMs."],
   [

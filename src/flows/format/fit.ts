@@ -1,20 +1,18 @@
 import type { z } from "zod";
-import { nearness } from "../../perception/names.ts";
+import { likeliest } from "../../perception/names.ts";
 import { RdpError } from "../../protocol/errors.ts";
 import type { Arguments } from "../../protocol/messages.ts";
 import type { Path } from "./flow.ts";
 import type { Source } from "./source.ts";
 import { fill, isTemplate, type Scope, soleReference } from "./template.ts";
 
-const NEAR_ENOUGH = 0.4;
-
 export const isRecord = (value: unknown): value is Arguments =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** Such as " Did you mean `click`?", or nothing. */
 export function suggest(given: string, known: Iterable<string>): string {
-  const [best] = [...known].sort((a, b) => nearness(given, b) - nearness(given, a));
-  return best !== undefined && nearness(given, best) >= NEAR_ENOUGH ? ` Did you mean \`${best}\`?` : "";
+  const best = likeliest(given, known);
+  return best ? ` Did you mean \`${best}\`?` : "";
 }
 
 /** What holds the value at `path`, or the first thing on the way there that is no list or map. */

@@ -93,6 +93,7 @@ async function perform(computer: Computer, action: OpenAIAction, options: CallOp
       return view.move({ x: action.x, y: action.y }, options);
     case "scroll": {
       const { x, y, scroll_x, scroll_y } = action;
+      if (scroll_x === 0 && scroll_y === 0) return view.move({ x, y }, options);
       return view.scroll({ x, y, dx: stepsOf(scroll_x), dy: stepsOf(scroll_y), modifiers }, options);
     }
     case "drag":
