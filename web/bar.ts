@@ -81,6 +81,6 @@ export class Bar {
 }
 
 /** Screen readers announce a live region whenever it is written to. */
-function say(id: string, text = ""): void {
+export function say(id: string, text = ""): void {
   if (part(id).textContent !== text) part(id).textContent = text;
 }

@@ -9,6 +9,7 @@ import { FileClient } from "./files/client.ts";
 import { FilePanel } from "./files/panel.ts";
 import { Controls } from "./input/controls.ts";
 import { wireLayout } from "./layout.ts";
+import { RecordingNotice } from "./recording.ts";
 import { Screen } from "./screen.ts";
 import { toast } from "./toast.ts";
 import { wordOutage, wordStatus } from "./wording.ts";
@@ -28,6 +29,7 @@ const activity = new ActivityList(screen);
 const controls = new Controls(screen, send);
 const bar = new Bar(send);
 const approval = new Approval(screen, send);
+const recording = new RecordingNotice(send, () => controls.offerFocus());
 new FilePanel(new FileClient(credentials.secret));
 wireLayout();
 // Opening another URL of the same server in this tab changes only the fragment.
@@ -45,6 +47,7 @@ function show(status: Status): void {
   const isLive = status.link.name === "connected";
   bar.show(wordStatus(status), status);
   approval.show(status);
+  recording.show(status);
   if (status.withheld) screen.blank();
   screen.frame.classList.toggle("outdated", !isLive);
   controls.enable(isLive && hasControl(status));
@@ -65,6 +68,7 @@ function frame(bytes: Uint8Array): void {
 function outage(cause: Outage): void {
   bar.show(wordOutage(cause));
   approval.show(undefined);
+  recording.show(undefined);
   if (cause === "denied" || cause === "closed") screen.blank();
   screen.frame.classList.add("outdated");
   controls.enable(false);

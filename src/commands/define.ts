@@ -9,6 +9,8 @@ import type { Session } from "../session/session.ts";
 import { admit, type Exposure } from "./agent-limits.ts";
 import type { Call } from "./call.ts";
 import { sessionId } from "./fields.ts";
+import type { Take } from "./flows/record/agent.ts";
+import { liveIn, recording } from "./flows/record/live.ts";
 import { expectOutcome, outcomeFields, outcomeFlags, verifyOutcome } from "./outcome.ts";
 import { Oversight } from "./oversight/oversight.ts";
 import { keepingSecrets } from "./typed-secrets.ts";
@@ -134,11 +136,15 @@ export function defineCommand<E extends Kind, Input extends z.ZodObject, Output 
     if (effect === "admin") {
       const session = harm !== "changes_nothing" && sessions.list().find(({ id }) => id === args.session);
       if (session) new Oversight(call, session, tool, args).mention();
+      // A viewer that is opened now must show a recording that has outlived a broker.
+      if (session) await liveIn(call, session);
       return definition.run({ call } as Contexts[E], args);
     }
     const session = sessions.get(args.session);
     const oversight = new Oversight(call, session, tool, args);
-    return oversight.follow(inSession(call, session, args, oversight));
+    return oversight.follow(
+      recording(call, session, declared, given, (take) => inSession(call, session, args, oversight, take)),
+    );
   }
 
   async function inSession(
@@ -146,6 +152,7 @@ export function defineCommand<E extends Kind, Input extends z.ZodObject, Output 
     session: Session,
     args: Args,
     oversight: Oversight,
+    take: Take | undefined,
   ): Promise<z.input<Output>> {
     const run = async (context: Contexts[Kind]): Promise<z.input<Output>> =>
       definition.run(context as Contexts[E], args);
@@ -191,7 +198,10 @@ export function defineCommand<E extends Kind, Input extends z.ZodObject, Output 
       signal: call.signal,
       releases: (desktop: Desktop) => definition.releases?.(desktop, args) ?? false,
     };
-    const sent = await gate.input(request, (admission) => run({ ...admission, call, session }));
+    const sent = await gate.input(request, (admission) => {
+      const send = (): Promise<z.input<Output>> => run({ ...admission, call, session });
+      return take ? take.around(admission, send) : send();
+    });
     return { ...sent.result, ...(await outcome(sent)) };
   }
 

@@ -12,6 +12,7 @@ import { exec } from "./exec.ts";
 import { filesList, filesMkdir, filesMove, filesRemove, filesStat } from "./files.ts";
 import { find } from "./find.ts";
 import { flowList, flowValidate } from "./flows/packs.ts";
+import { recordDiscard, recordList, recordStart, recordStop } from "./flows/record/commands.ts";
 import { flowCancel, flowDecide, flowExport, flowRuns, flowStatus } from "./flows/records.ts";
 import { flowResume, flowRun } from "./flows/start.ts";
 import { key, linuxText, type } from "./keyboard.ts";
@@ -97,6 +98,10 @@ export const COMMANDS: Command[] = [
   flowRuns,
   flowValidate,
   flowList,
+  recordStart,
+  recordStop,
+  recordDiscard,
+  recordList,
   auditVerify,
   auditExport,
   auditPrune,

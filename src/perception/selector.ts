@@ -151,7 +151,11 @@ export function theOne(reading: Reading, selector: Selector): Element {
 }
 
 /** Narrows a selector to one element by what is least likely to change. */
-function uniqueSelector(elements: Element[], element: Element, selector: Selector): Selector | undefined {
+export function uniqueSelector(
+  elements: Element[],
+  element: Element,
+  selector: Selector,
+): Selector | undefined {
   const ancestors = ancestorsOf(element);
   const row = [element, ...ancestors].find(({ role }) => role === "row");
   const cell = [element, ...ancestors].find(({ column }) => column !== undefined);

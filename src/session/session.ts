@@ -13,6 +13,7 @@ import { InputGate } from "./gate.ts";
 import { Handoff } from "./handoff.ts";
 import { Privacy } from "./privacy.ts";
 import type { Charter, SessionRecord } from "./record.ts";
+import { Recording } from "./recording.ts";
 import type { Route } from "./route.ts";
 import { ScratchImages } from "./scratch-images.ts";
 import type { SessionFiles } from "./session-files.ts";
@@ -50,6 +51,7 @@ export class Session {
   readonly changes = new Changes();
   readonly control: Control;
   readonly privacy: Privacy;
+  readonly recording: Recording;
   readonly gate: InputGate;
   readonly handoff: Handoff;
   /** What lives as long as the session does. */
@@ -84,6 +86,7 @@ export class Session {
     this.policy = new Policy(charter.policy, from.target.facts.mode === "desktop");
     this.control = new Control("control" in from ? from.control : undefined);
     this.privacy = new Privacy(this.control);
+    this.recording = new Recording(this.control);
     this.gate = new InputGate(this, this.control);
     this.handoff = new Handoff(this.control);
     this.images = this.cleanup.use(new ScratchImages(scratchFolder));

@@ -24,6 +24,7 @@ export class Audience implements Company {
     session.changes.listen(() => this.changes.notify());
     session.handoff.changes.listen(() => this.changes.notify());
     session.approvals.changes.listen(() => this.changes.notify());
+    session.recording.changes.listen(() => this.changes.notify());
     session.control.changes.listen(() => this.#announce());
   }
 

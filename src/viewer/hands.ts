@@ -3,12 +3,13 @@ import type { Action, Desktop, Dispatch } from "../desktop/desktop.ts";
 import { keysymOfCharacter } from "../desktop/keysyms.ts";
 import { messageOf, RdpError } from "../protocol/errors.ts";
 import { enterText } from "../screen/enter-text.ts";
-import type { Person } from "../session/control-state.ts";
+import { isPrivate, type Person } from "../session/control-state.ts";
 import type { Session } from "../session/session.ts";
 import type { Link } from "../session/target.ts";
 import { actionsFor, NOTHING_HELD } from "./held.ts";
 import type { PageSocket } from "./page-socket.ts";
 import type { Input } from "./wire/messages.ts";
+import { witnesses } from "./witness.ts";
 
 const MAX_WAITING = 1000;
 const MAX_WAITING_TEXT = 4 * 1024 * 1024;
@@ -25,6 +26,8 @@ export class Hands {
   readonly #page: PageSocket;
   readonly #closing = new AbortController();
   readonly #waiting: Input[] = [];
+  /** Of the waiting input, what came while its person was being recorded. */
+  readonly #recordable = new WeakSet<Input>();
   #held = NOTHING_HELD;
   #working: Promise<void> | undefined;
   #pressedAt = Number.NEGATIVE_INFINITY;
@@ -63,6 +66,7 @@ export class Hands {
         "The desktop is not keeping up, so some input was dropped.",
         "Wait a moment.",
       );
+    if (this.#session.recording.includes(this.#person)) this.#recordable.add(input);
     waiting.push(input);
     this.#working ??= this.#work();
   }
@@ -76,7 +80,7 @@ export class Hands {
     try {
       while (this.#waiting.length > 0) {
         await this.#session.gate.asPerson(this.#person, this.#closing.signal, (desktop, dispatch) =>
-          this.#sendSome(desktop, dispatch).catch(async (error) => {
+          this.#sendNext(desktop, dispatch).catch(async (error) => {
             this.#held = NOTHING_HELD;
             await desktop.release();
             throw error;
@@ -92,10 +96,21 @@ export class Hands {
     }
   }
 
-  async #sendSome(desktop: Desktop, dispatch: Dispatch): Promise<void> {
+  /** A recording sees one input at a time. */
+  #sendNext(desktop: Desktop, dispatch: Dispatch): Promise<void> {
+    const [witness, [input], held] = [witnesses.get(this.#session), this.#waiting, this.#held];
+    if (!witness || !input) return this.#sendSome(desktop, dispatch, BATCH);
+    const send = (): Promise<void> => this.#sendSome(desktop, dispatch, 1);
+    if (this.#recordable.has(input) && !isPrivate(this.#session.control.state))
+      return witness.see(input, held, send);
+    if (isDeed(input)) witness.miss();
+    return send();
+  }
+
+  async #sendSome(desktop: Desktop, dispatch: Dispatch, most: number): Promise<void> {
     const actions: Action[] = [];
     let last: Input | undefined;
-    for (let count = 0; count < BATCH && (!last || "keys" in last); count++) {
+    for (let count = 0; count < most && (!last || "keys" in last); count++) {
       last = this.#waiting.shift();
       if (!last) break;
       last = orAsText(last, desktop);
@@ -133,6 +148,13 @@ function orAsText(input: Input, desktop: Desktop): Input {
   return desktop.hasKey?.(keysymOfCharacter(input.chord)) === false
     ? { type: "text", text: input.chord }
     : input;
+}
+
+/** Whether it does more than move the pointer or a modifier. */
+function isDeed(input: Input): boolean {
+  if (input.type === "pointer") return input.buttons.length > 0;
+  if (input.type === "keys") return input.chord !== undefined || input.keys.includes("space");
+  return input.type !== "release" && input.type !== "copy";
 }
 
 function isSameHold(earlier: Input | undefined, input: Input): boolean {

@@ -22,7 +22,7 @@ const pageMessage: z.ZodType<PageMessage> = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["release", "copy", "take_over", "pause", "resume", "drawn", "beat"]) }),
   z.object({ type: z.enum(["hand_back", "decline"]), note: z.string().max(MAX_NOTE_LENGTH) }),
   z.object({ type: z.enum(["approve", "refuse"]), id: z.string().max(20) }),
-  z.object({ type: z.enum(["private", "visible"]), on: z.boolean() }),
+  z.object({ type: z.enum(["private", "record", "visible"]), on: z.boolean() }),
 ]);
 
 /** Undefined for anything that our page would not send. */

@@ -24,6 +24,7 @@ export function statusFor(session: Session, { person, canControl, announced, vie
     withheld: !shows(session.control.state, person),
     request: session.handoff.request ?? null,
     approval: session.approvals.open ?? null,
+    recording: session.recording.isOn ? { hasAgreed: session.recording.hasAgreed(person) } : null,
     viewers,
   };
 }

@@ -106,7 +106,7 @@ export class Visitor {
 
   async #obey(message: Request | Input): Promise<void> {
     const { person } = this;
-    const { control, handoff, approvals } = this.#company.session;
+    const { control, handoff, approvals, recording } = this.#company.session;
     switch (message.type) {
       case "take_over":
         return handoff.takeOver(person);
@@ -119,6 +119,8 @@ export class Visitor {
       case "private":
         if (!message.on) await this.#finishInput();
         return control.apply({ type: "set_private", person, on: message.on });
+      case "record":
+        return recording.answer(person, message.on);
       case "hand_back":
         await this.#finishInput();
         return handoff.handBack(person, message.note);

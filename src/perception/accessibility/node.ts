@@ -60,6 +60,7 @@ export interface Node {
   /** The length of the whole value, in characters. */
   length?: number;
   isPassword?: boolean;
+  isTerminal?: boolean;
   /** What could stand in for a name: the label that it points to, and its tooltip or placeholder. */
   label?: { id: string; text: string };
   hint?: string;

@@ -52,6 +52,7 @@ const NUMBERS: Record<string, number[]> = {
 };
 
 export const PASSWORD_ROLE = 40;
+export const TERMINAL_ROLE = 60;
 export const WEB_PAGE_ROLE = 95;
 
 const NAMES = new Map(

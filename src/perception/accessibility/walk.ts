@@ -4,7 +4,7 @@ import { CROWD, type Crowd, cellsOf, childrenInView, type Member, type Wanted } 
 import { addDetails } from "./details.ts";
 import { ABOUT, type Inquiry } from "./inquiry.ts";
 import { type Address, has, idOf, type Node, type Toolkit } from "./node.ts";
-import { COLLECTIONS, MENU_ITEMS, PASSWORD_ROLE, roleOf, WEB_PAGE_ROLE } from "./roles.ts";
+import { COLLECTIONS, MENU_ITEMS, PASSWORD_ROLE, roleOf, TERMINAL_ROLE, WEB_PAGE_ROLE } from "./roles.ts";
 
 const MAX_NODES = 20_000;
 const MAX_DEPTH = 200;
@@ -117,6 +117,7 @@ export class Walk {
       scale: box && given ? box.height / given.height : 1,
       isWeb: parent?.isWeb || number === WEB_PAGE_ROLE,
       isPassword: number === PASSWORD_ROLE,
+      isTerminal: number === TERMINAL_ROLE,
       parent,
       children: [],
     };

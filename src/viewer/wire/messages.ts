@@ -41,7 +41,7 @@ export type Input =
 export type Request =
   | { type: "take_over" | "pause" | "resume" }
   | { type: "hand_back" | "decline"; note: string }
-  | { type: "private"; on: boolean }
+  | { type: "private" | "record"; on: boolean }
   | { type: "approve" | "refuse"; id: string };
 
 export type PageMessage = Input | Request | { type: "drawn" | "beat" } | { type: "visible"; on: boolean };
@@ -62,6 +62,8 @@ export interface Status {
   request: { message: string; private: boolean } | null;
   /** An action of the agent that waits for a yes. */
   approval: { id: string; action: string; reason: string; points: Point[] } | null;
+  /** Null unless a flow is being recorded. */
+  recording: { hasAgreed: boolean } | null;
   viewers: number;
 }
 

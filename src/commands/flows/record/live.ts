@@ -1,0 +1,103 @@
+// The recordings that are on, and the way in for the agent's commands.
+import { existsSync } from "node:fs";
+import type { z } from "zod";
+import { onAbort } from "../../../async/abort.ts";
+import { Tape, tapePath } from "../../../flows/record/tape.ts";
+import { logFault } from "../../../protocol/log.ts";
+import { type Effect, toolName } from "../../../protocol/manifest.ts";
+import type { Arguments } from "../../../protocol/messages.ts";
+import type { Session } from "../../../session/session.ts";
+import { witnesses } from "../../../viewer/witness.ts";
+import type { Call } from "../../call.ts";
+import { mappingLocalPaths } from "../../fields.ts";
+import { storeOf } from "../live-runs.ts";
+import { absolute } from "../local-files.ts";
+import { Take } from "./agent.ts";
+import { PersonScribe } from "./person.ts";
+import { Recorder } from "./recorder.ts";
+
+export interface Live {
+  recorder: Recorder;
+  /** Stores what a person has under way. */
+  finish(): Promise<void>;
+  /** Takes no more. */
+  end(): Promise<void>;
+}
+
+const lives = new WeakMap<Session, Promise<Live | undefined>>();
+
+export const pathOf = (call: Call, session: string): string => tapePath(storeOf(call).dataFolder, session);
+
+/** A recording that a killed broker has left goes on with the session's first command. */
+export function liveIn(call: Call, session: Session): Promise<Live | undefined> {
+  const live =
+    lives.get(session) ??
+    (existsSync(pathOf(call, session.id))
+      ? attach(call, session).catch((error) => void logFault("recording", error))
+      : Promise.resolve(undefined));
+  lives.set(session, live);
+  return live;
+}
+
+export function startIn(call: Call, session: Session): Promise<Live | undefined> {
+  const live = attach(call, session);
+  lives.set(
+    session,
+    live.catch(() => undefined),
+  );
+  return live;
+}
+
+async function attach(call: Call, session: Session): Promise<Live | undefined> {
+  const tape = await Tape.open(pathOf(call, session.id));
+  if (tape.isStopped) return void tape.close();
+  const recorder = new Recorder(tape, session, call.caller);
+  const person = new PersonScribe(recorder);
+  const finish = (): Promise<void> => person.finish();
+  const stops = [session.control.changes.listen(finish)];
+  let ending: Promise<void> | undefined;
+  const end = (): Promise<void> =>
+    (ending ??= (async () => {
+      for (const stop of stops) stop();
+      witnesses.delete(session);
+      session.recording.turn(false);
+      await finish();
+      await recorder.lookLast();
+      tape.stop();
+      tape.close();
+      lives.set(session, Promise.resolve(undefined));
+    })());
+  stops.push(onAbort(session.closing, end));
+  witnesses.set(session, person);
+  session.recording.turn(true);
+  return { recorder, finish, end };
+}
+
+/** Runs a command, and records it if the session is being recorded. Looking around is no part of a flow. */
+export async function recording<T extends Arguments>(
+  call: Call,
+  session: Session,
+  { name, effect, input }: { name: string; effect: Effect; input: z.ZodObject },
+  given: Arguments,
+  run: (take?: Take) => Promise<T>,
+): Promise<T> {
+  const live = await liveIn(call, session);
+  if (!live || (effect === "observe" && name !== "wait")) return run();
+  const parsed = mappingLocalPaths(
+    (path) => absolute(call, path) + (path.endsWith("/") ? "/" : ""),
+    () => input.parse(given),
+  );
+  const args = Object.fromEntries(Object.entries(parsed).filter(([flag]) => given[flag] !== undefined));
+  const take = new Take(live.recorder, toolName(name), effect === "input" && name !== "batch", args);
+  // While a person has control, the agent's input is refused and its waits only look on.
+  if (session.control.state.name === "agent") await live.finish();
+  if (effect === "change") take.begin();
+  try {
+    const reply = await run(take);
+    take.succeeded(reply);
+    return reply;
+  } catch (error) {
+    take.failed(error);
+    throw error;
+  }
+}

@@ -1,0 +1,122 @@
+import { bounded } from "../../../async/abort.ts";
+import type { AppWindow } from "../../../desktop/desktop.ts";
+import { gap, type Line, literal } from "../../../flows/record/entries.ts";
+import type { Tape } from "../../../flows/record/tape.ts";
+import { ancestorsOf, type Element, isInView } from "../../../perception/element.ts";
+import type { Caller } from "../../../protocol/messages.ts";
+import { sceneOf } from "../../../screen/scene.ts";
+import { settle } from "../../../screen/settle.ts";
+import type { Session } from "../../../session/session.ts";
+import type { Look } from "../../pixel-sight.ts";
+import { lookAt, type Sight } from "../../sight.ts";
+import { withoutSecrets } from "../../typed-secrets.ts";
+
+/** The longest that one look holds up input. Without it, a click goes by coordinates and text is not kept. */
+const LOOK_MS = 5000;
+const REST_MS = 500;
+const QUIET_MS = 40;
+
+/** What recording the agent and recording a person share: the tape, and an eye on the screen. */
+export class Recorder {
+  readonly tape: Tape;
+  readonly session: Session;
+  readonly #caller: Caller;
+  /** The windows and the drawn dialogs of the last look, and those that a step has waited for since. */
+  #known: Set<number | string> | undefined;
+
+  constructor(tape: Tape, session: Session, caller: Caller) {
+    this.tape = tape;
+    this.session = session;
+    this.#caller = caller;
+  }
+
+  /** Undefined if the screen cannot be seen in time, or is private. */
+  sighted<T>(job: (sight: Sight) => Promise<T>): Promise<T | undefined> {
+    const [session, caller] = [this.session, this.#caller];
+    return bounded(LOOK_MS, session.closing, (inTime) =>
+      session.look(inTime, (link, signal) => job({ session, link, caller, signal })),
+    ).catch(() => undefined);
+  }
+
+  /** The screen that the next input goes to. Dialogs that have come are put down to the step before. */
+  async look(): Promise<Look | undefined> {
+    const look = await this.sighted(async (sight) => {
+      await bounded(REST_MS, sight.signal, (signal) => sight.link.desktop.acknowledge(signal));
+      return lookAt(sight, { scope: "all" });
+    });
+    if (look) this.#noteDialogs(look);
+    return look;
+  }
+
+  lookAfterTyping(): Promise<Look | undefined> {
+    return this.sighted(async (sight) => {
+      await rest(sight);
+      return lookAt(sight, { scope: "all" });
+    });
+  }
+
+  /** For the dialog that the last step may be opening. */
+  async lookLast(): Promise<void> {
+    await this.sighted(rest);
+    await this.look();
+  }
+
+  /** The step that brought this window waits for it already. */
+  expect(id: number): void {
+    this.#known?.add(id);
+  }
+
+  /** Holds a place among the steps, and gives the way to fill it. */
+  begin(what: string): (lines: Line[]) => void {
+    const fill = this.tape.begin(what);
+    const quotesSecret = ({ step: { do: _, ...args }, param }: Line): boolean =>
+      !param && JSON.stringify(withoutSecrets(this.session, args)) !== JSON.stringify(args);
+    return (lines) =>
+      fill(
+        lines.map((line) =>
+          quotesSecret(line)
+            ? gap(`a \`${line.step.do}\` had a secret in it.`)
+            : { ...line, note: withoutSecrets(this.session, line.note) },
+        ),
+      );
+  }
+
+  #noteDialogs({ scene, reading: { elements } }: Look): void {
+    const windows = scene.windows.filter(({ isVisible, kind }) => isVisible && kind !== "splash");
+    const drawn = elements.filter((each) => each.parent && each.role === "dialog" && isInView(each));
+    // A flow expects the app's own windows at its start, but no dialog.
+    const known = this.#known ?? new Set(windows.flatMap(({ id, kind }) => (kind === "dialog" ? [] : id)));
+    this.#known = new Set([...windows, ...drawn].map(({ id }) => id));
+    const isPlain = (text: string): boolean => text !== "" && withoutSecrets(this.session, text) === text;
+    const byText = (outer: Element | undefined): { condition: string; text: string } | undefined => {
+      const inner = elements.filter((each) => outer && (each === outer || ancestorsOf(each).includes(outer)));
+      const text = inner
+        .filter(({ role }) => role !== "dialog")
+        .map(({ name }) => name.split("\n")[0]?.trim() ?? "")
+        .find((line) => isPlain(line) && line.length <= 200);
+      return text ? { condition: "text", text } : undefined;
+    };
+
+    for (const window of windows.filter(({ id }) => !known.has(id))) {
+      const { title, className } = window;
+      const isTaken = (other: AppWindow): boolean =>
+        other !== window && other.title.toLowerCase().includes(title.toLowerCase());
+      const any = !isPlain(title) || windows.some(isTaken);
+      const root = elements.find(({ parent, name }) => !parent && name === title);
+      const condition = any
+        ? (byText(root) ?? { condition: "window", class: className || undefined })
+        : { condition: "window", title };
+      this.tape.opened({ condition: literal(condition), any });
+    }
+    for (const dialog of drawn.filter(({ id }) => !known.has(id))) {
+      const { name, role } = dialog;
+      const condition = isPlain(name) ? { condition: "element", name, role } : byText(dialog);
+      if (condition) this.tape.opened({ condition: literal(condition) });
+    }
+  }
+}
+
+async function rest({ link, signal }: Sight): Promise<void> {
+  const quiet = { quietMs: QUIET_MS, unchangedMs: QUIET_MS };
+  await bounded(REST_MS, signal, async (inTime) => settle(link, await sceneOf(link, inTime), quiet, inTime));
+}
