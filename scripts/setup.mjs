@@ -1,7 +1,7 @@
-// Makes a fresh clone ready: node scripts/setup.mjs [demo|bench|test]
+// Makes a fresh clone ready: node scripts/setup.mjs [demo|bench|test|slow]
 // Plain JavaScript with no imports from npm, since it runs before they are installed.
 import { spawnSync } from "node:child_process";
-import { existsSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -27,6 +27,7 @@ const bench = {
   ...demo,
   chromium: ["chromium"],
   featherpad: ["featherpad"],
+  "freerdp2-x11": ["xfreerdp", "xfreerdp3"],
   "gnome-text-editor": ["gnome-text-editor"],
   "gir1.2-gtk-4.0": ["/usr/share/doc/gir1.2-gtk-4.0", "/usr/lib64/girepository-1.0/Gtk-4.0.typelib"],
   "python3-pyqt5": ["/usr/lib/python3/dist-packages/PyQt5/uic"],
@@ -36,6 +37,7 @@ const bench = {
   xdotool: ["xdotool"],
   "x11-apps": ["xwd"],
   "x11-utils": ["xwininfo"],
+  "x11-xserver-utils": ["xrandr"],
   xterm: ["xterm"],
   "tigervnc-standalone-server": ["Xtigervnc"],
   "tigervnc-tools": ["tigervncpasswd"],
@@ -56,6 +58,7 @@ const test = {
   ...bench,
   "firefox-esr": ["firefox-esr"],
   fish: ["fish"],
+  "freerdp2-shadow-x11": ["freerdp-shadow-cli"],
   tcsh: ["tcsh"],
   zsh: ["zsh"],
   "libnss-wrapper": library("libnss_wrapper.so"),
@@ -71,7 +74,6 @@ const test = {
   "libreoffice-writer": ["lowriter"],
   "mesa-utils": ["glxgears"],
   "x11-xkb-utils": ["setxkbmap"],
-  "x11-xserver-utils": ["xrandr"],
   openssl: ["openssl"],
   weston: ["weston"],
   xwayland: ["Xwayland"],
@@ -79,6 +81,18 @@ const test = {
   "xfce4-terminal": ["xfce4-terminal"],
   xinput: ["xinput"],
   zenity: ["zenity"],
+};
+
+// Installing these would enable system services, and xrdp's would listen on the network. So each set is only
+// unpacked, with what it needs, for test/rig/unpacked.ts.
+const servers = { xrdp: ["xrdp"] };
+const slowServers = {
+  ...servers,
+  gnome: [
+    ...["gnome-remote-desktop", "mutter", "gnome-keyring", "pipewire", "wireplumber", "iproute2"],
+    ...["libglib2.0-bin", "gstreamer1.0-tools", "gstreamer1.0-pipewire", "gstreamer1.0-plugins-base"],
+  ],
+  krfb: ["krfb", "iproute2"],
 };
 
 const root = fileURLToPath(new URL("..", import.meta.url));
@@ -99,6 +113,12 @@ function present(sign) {
   if (sign.startsWith("font:")) return spawnSync("fc-list", ["--quiet", sign.slice(5)]).status === 0;
   if (sign.startsWith("/")) return existsSync(sign);
   return folders.some((folder) => existsSync(join(folder, sign)));
+}
+
+let hasFreshLists = false;
+function updateLists(asRoot = []) {
+  if (!hasFreshLists) run(...asRoot, "apt-get", "update");
+  hasFreshLists = true;
 }
 
 function installSystemPackages(wanted) {
@@ -122,8 +142,35 @@ function installSystemPackages(wanted) {
     console.log("Remove that file if you ever want the system's SSH service.");
     run(...asRoot, "install", "-D", "--mode=644", "/dev/null", marker);
   }
-  run(...asRoot, "apt-get", "update");
+  updateLists(asRoot);
   run(...asRoot, ...install);
+}
+
+function unpack(name, packages) {
+  const folder = join(root, "node_modules/.cache/unpacked", name);
+  if (existsSync(folder)) return;
+  if (!existsSync("/etc/debian_version"))
+    return console.log(`Only on Debian can ${name} be unpacked for its tests.`);
+  const draft = `${folder}.draft`;
+  rmSync(draft, { recursive: true, force: true });
+  for (const tree of ["etc", "usr/bin", "usr/lib", "usr/sbin"])
+    mkdirSync(join(draft, tree), { recursive: true });
+  for (const tree of ["bin", "lib", "sbin"]) symlinkSync(`usr/${tree}`, join(draft, tree));
+
+  if (process.getuid() === 0) updateLists();
+  const plan = ["install", "--simulate", "--no-install-recommends", ...packages];
+  const { status, stdout } = spawnSync("apt-get", plan, { encoding: "utf8" });
+  if (status !== 0) fail(`Debian's ${packages.join(" ")} cannot be had. Have root run apt-get update.`);
+  const missing = Array.from(stdout.matchAll(/^Inst (\S+)/gm), ([, found]) => found);
+  console.log(`Unpacking, not installing: ${packages.join(" ")}`);
+  const inDraft = (script, ...args) => run("sh", "-ec", `cd "$0"; ${script}`, draft, ...args);
+  inDraft(
+    'apt-get --quiet=2 -o APT::Sandbox::User=root download "$@"',
+    ...new Set([...packages, ...missing]),
+  );
+  for (const file of readdirSync(draft).filter((entry) => entry.endsWith(".deb")))
+    inDraft('dpkg-deb --fsys-tarfile "$1" | tar -x --keep-directory-symlink --no-same-owner; rm "$1"', file);
+  renameSync(draft, folder);
 }
 
 function installNpmPackages() {
@@ -133,10 +180,16 @@ function installNpmPackages() {
   run("npm", "ci", "--include=dev", "--no-audit", "--no-fund");
 }
 
-const wanted = new Map(Object.entries({ demo, bench: { ...bench, ...peers }, test })).get(
-  process.argv[2] ?? "test",
-);
-if (!wanted) fail("Usage: node scripts/setup.mjs [demo|bench|test]");
+const goals = {
+  demo: [demo, {}],
+  bench: [{ ...bench, ...peers }, servers],
+  test: [test, servers],
+  slow: [test, slowServers],
+};
+const [wanted, unpacked] =
+  new Map(Object.entries(goals)).get(process.argv[2] ?? "test") ??
+  fail("Usage: node scripts/setup.mjs [demo|bench|test|slow]");
 installNpmPackages();
 installSystemPackages(wanted);
+for (const [name, packages] of Object.entries(unpacked)) unpack(name, packages);
 run("npm", "run", "--silent", "build");

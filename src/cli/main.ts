@@ -22,7 +22,7 @@ async function main(): Promise<void> {
   const invocation = parse(argv, manifest);
   if (invocation.kind === "help") return finish(invocation.text, 0);
   if (invocation.kind === "version") {
-    const built = { embedded_ssh: true, x11_desktop: true, x11_application: true, vnc: true, rdp: false };
+    const built = { embedded_ssh: true, x11_desktop: true, x11_application: true, vnc: true, rdp: true };
     return print({ ok: true, data: { version: manifest.version, ...built } });
   }
   if (invocation.kind === "schemas") return print({ ok: true, data: schemasOf(invocation.words) });

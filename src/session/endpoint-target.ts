@@ -3,7 +3,7 @@ import { BlockList, connect, isIPv6 } from "node:net";
 import { abortable, onAbort } from "../async/abort.ts";
 import { Cleanup } from "../async/cleanup.ts";
 import type { Desktop } from "../desktop/desktop.ts";
-import { type Endpoint, type Line, Nonsense, type OpenEndpoint } from "../desktop/endpoint/endpoint.ts";
+import { Dismissal, type Endpoint, type Line, type OpenEndpoint } from "../desktop/endpoint/endpoint.ts";
 import { openVncDesktop } from "../desktop/vnc/vnc-desktop.ts";
 import { withShell } from "../host/shell.ts";
 import { endpoint as addressOf } from "../host/ssh/address.ts";
@@ -11,19 +11,15 @@ import type { Ask } from "../host/ssh/keyring.ts";
 import { messageOf, RdpError, systemCode } from "../protocol/errors.ts";
 import { Mirror } from "../screen/mirror.ts";
 import { Apps } from "./application/apps.ts";
+import { openRdp } from "./rdp-display.ts";
 import type { EndpointSite, TargetRecord } from "./record.ts";
 import type { Route } from "./route.ts";
 import { type FileOptions, SessionFiles } from "./session-files.ts";
 import { type Facts, Gone, type Started, type Target } from "./target.ts";
 
-const notBuilt: OpenEndpoint = async () => {
-  throw new RdpError("unsupported", "This build lacks that protocol.", "Use --protocol x11.");
-};
-
 const OPENERS: Record<EndpointSite["protocol"], OpenEndpoint> = {
   vnc: openVncDesktop,
-
-  rdp: notBuilt,
+  rdp: openRdp,
 };
 
 const KEEPALIVE_MS = 10_000;
@@ -122,7 +118,7 @@ export class EndpointTarget implements Target {
   async attach(signal: AbortSignal): Promise<Desktop> {
     const loss = this.#last?.closed.reason;
     this.#last = undefined;
-    if (loss instanceof Nonsense) throw new Gone(loss.message);
+    if (loss instanceof Dismissal) throw new Gone(loss.message);
     const site = this.#site;
     const desktop = await OPENERS[site.protocol](this.#endpoint, signal);
     if (desktop.capabilities.negotiated?.certificate) site.encryption = "required";

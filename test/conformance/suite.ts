@@ -3,7 +3,7 @@ import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { failure, stale } from "../e2e/fixtures.ts";
 import { BareClient, urlOf } from "../e2e/viewer.ts";
 import { Cli } from "../rig/cli.ts";
-import { crop, difference, readPng } from "../rig/pixels.ts";
+import { colourError, crop, readPng } from "../rig/pixels.ts";
 import { EDITOR, PAD, type Probe, startProbe } from "../rig/probe.ts";
 import { Session } from "../rig/session.ts";
 import type { Stage } from "../rig/stage.ts";
@@ -15,13 +15,19 @@ export interface Traits {
   /** Whether it has a clipboard, which text beyond ASCII may need. If not, the error that it must refuse with. */
   clipboard: true | { refusal: string };
   isWayland?: boolean;
+  /** Whether it must refuse characters beyond U+FFFF. */
+  lacksEmoji?: boolean;
+  /** For a lossy codec: how far off a pixel's red, green or blue may be. */
+  colourError?: number;
   /** How long it may take to tell of a copy. */
   copyMs?: number;
 }
 
 const ASCII = Array.from({ length: 1000 }, (_, at) =>
   at % 97 === 96 ? "\n" : String.fromCharCode(32 + ((at * 7) % 95)),
-).join("");
+)
+  .join("")
+  .replace(/.{16}$/, "bookkeeper  Aa00");
 const MANY = Array.from({ length: 60 }, (_, at) => String.fromCodePoint(0x4e00 + at * 37)).join("");
 const UNICODE = `Grüße é€日😀\nplain\t${MANY}\nend`;
 /** All of the app but the corner where the pointer is parked, since some servers draw that in. */
@@ -79,7 +85,9 @@ export function conformance(start: () => Promise<Stage>, traits: Traits): void {
     await park();
     const [ours, theirs] = [await readPng((await session.screenshot()).path), await stage.pixels()];
     expect(ours).toMatchObject({ width: theirs.width, height: theirs.height });
-    expect(difference(crop(ours, COMPARED), crop(theirs, COMPARED))).toBeNull();
+    expect(colourError(crop(ours, COMPARED), crop(theirs, COMPARED))).toBeLessThanOrEqual(
+      traits.colourError ?? 0,
+    );
   });
 
   test("clicks, drags, scrolls and presses chords", async () => {
@@ -106,9 +114,15 @@ export function conformance(start: () => Promise<Stage>, traits: Traits): void {
 
   test("enters any character, or refuses before it has sent one", async () => {
     isDirty = true;
+    if (traits.lacksEmoji) {
+      expect(
+        await session.run("type", "--text", `first\n${UNICODE}`, "--observation", await session.observe()),
+      ).toMatchObject(failure("unsupported", "emoji", { dispatched: false }));
+    }
     if (traits.clipboard === true) {
-      await session.act("type", "--text", UNICODE, "--timeout-ms", 55_000);
-      expect(await saved()).toBe(UNICODE);
+      const text = traits.lacksEmoji ? UNICODE.replace("😀", "") : UNICODE;
+      await session.act("type", "--text", text, "--timeout-ms", 55_000);
+      expect(await saved()).toBe(text);
     } else {
       const flags = ["--observation", await session.observe(), "--timeout-ms", 1000];
       expect(await session.run("type", "--text", `first\n${UNICODE}`, ...flags)).toMatchObject(

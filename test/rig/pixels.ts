@@ -72,6 +72,10 @@ export function difference(a: Pixels, b: Pixels): Box | null {
   return { x: left, y: top, width: right - left + 1, height: bottom - top + 1 };
 }
 
+/** The most by which any pixel's red, green or blue differs between two pictures of one size. */
+export const colourError = (a: Pixels, b: Pixels) =>
+  a.rgb.reduce((most, value, at) => Math.max(most, Math.abs(value - b.rgb.readUInt8(at))), 0);
+
 export function countColours(pixels: Pixels): number {
   const colours = new Set<number>();
   for (let at = 0; at < pixels.rgb.length; at += 3) colours.add(pixels.rgb.readUIntBE(at, 3));

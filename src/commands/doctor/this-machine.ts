@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import { browsersOf } from "../../../native/browsers.ts";
+import { findFreeRdp } from "../../desktop/rdp/installation.ts";
 import { dataFolder } from "../../protocol/caller-paths.ts";
 import { messageOf, RdpError } from "../../protocol/errors.ts";
 import type { Call } from "../call.ts";
@@ -30,5 +31,10 @@ export async function checkThisMachine({ broker, caller }: Call): Promise<Check[
     const hint = "Open the URL that `watch --viewer web` gives in any browser.";
     list.note("viewer", "warning", { message: obstacle ?? "No browser was found.", hint });
   }
+
+  await list.run("rdp", "warning", async () => {
+    const { path, major } = await findFreeRdp(caller);
+    return `\`connect --protocol rdp\` runs FreeRDP ${major}, at ${path}.`;
+  });
   return list.checks;
 }

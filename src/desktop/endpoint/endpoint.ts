@@ -41,13 +41,14 @@ export interface Line {
 export type OpenEndpoint = (endpoint: Endpoint, signal: AbortSignal) => Promise<Desktop>;
 
 /** A desktop that closes with this ends its session, where any other loss is mended. */
-export class Nonsense extends RdpError {
+export class Dismissal extends RdpError {
+  constructor(endpoint: Pick<Endpoint, "name">, what: string, hint: string, reason: string) {
+    super("display_unavailable", `The server at ${endpoint.name} ${what}.`, hint, { reason });
+  }
+}
+
+export class Nonsense extends Dismissal {
   constructor(endpoint: Pick<Endpoint, "name">, what: string) {
-    super(
-      "display_unavailable",
-      `The server at ${endpoint.name} ${what}.`,
-      "Check --protocol and --port, and the server's log.",
-      { reason: "protocol_error" },
-    );
+    super(endpoint, what, "Check --protocol and --port, and the server's log.", "protocol_error");
   }
 }

@@ -29,7 +29,8 @@ export function readKeymap(
 ): Keymap {
   const keys = rows
     .map((row, index) => ({ row, keycode: firstKeycode + index }))
-    .filter(({ keycode }) => !unusable.has(keycode));
+    // Keycode 8 is the kernel's "no key", and some toolkits drop it.
+    .filter(({ keycode }) => keycode > 8 && !unusable.has(keycode));
   const shiftKeycode = modifiers[0]?.find(Boolean);
   const strokes = new Map<number, Stroke>();
   for (const level of shiftKeycode ? [0, 1] : [0]) {
@@ -42,8 +43,7 @@ export function readKeymap(
   }
   const modifierKeycodes = new Set(modifiers.flat());
   const spare = keys
-    // Keycode 8 is the kernel's "no key", and some toolkits drop it.
-    .filter(({ row, keycode }) => keycode > 8 && !row.some(Boolean) && !modifierKeycodes.has(keycode))
+    .filter(({ row, keycode }) => !row.some(Boolean) && !modifierKeycodes.has(keycode))
     .map(({ keycode }) => keycode);
   return { strokes, spare, shiftKeycode };
 }

@@ -15,16 +15,17 @@ const OWNER_SILENCE_MS = 5000;
 
 /** One X selection, such as CLIPBOARD: reading it from its owner, and serving it as the owner. */
 export class Selection {
+  /** Its owner, while it is ours. */
+  readonly window: number;
   readonly #x: XConnection;
   readonly #atom: number;
-  readonly #window: number;
   readonly #reads = new Queue();
   #owned: { offer: Offer; since: number; onFetch?(requestor: number, target: number): void } | undefined;
 
   constructor(x: XConnection, name: "CLIPBOARD" | "PRIMARY") {
     this.#x = x;
     this.#atom = x.atoms[name];
-    this.#window = x.createHiddenWindow();
+    this.window = x.createHiddenWindow();
     x.on("SelectionRequest", (request) => request.selection === this.#atom && this.#serve(request));
   }
 
@@ -38,18 +39,18 @@ export class Selection {
     signal.throwIfAborted();
     const owned = { offer, since: CURRENT_TIME, onFetch };
     this.#owned = owned;
-    x.send("SetSelectionOwner", offer.size > 0 ? this.#window : NONE, this.#atom, CURRENT_TIME);
+    x.send("SetSelectionOwner", offer.size > 0 ? this.window : NONE, this.#atom, CURRENT_TIME);
     // The event for a changed property is the only way to learn the server's time.
-    writeBytes(x, this.#window, x.atoms.TIMESTAMP, {
+    writeBytes(x, this.window, x.atoms.TIMESTAMP, {
       type: x.atoms.STRING,
       format: 8,
       data: Buffer.alloc(0),
     });
-    owned.since = (await x.next("PropertyNotify", ({ wid }) => wid === this.#window, signal)).time;
+    owned.since = (await x.next("PropertyNotify", ({ wid }) => wid === this.window, signal)).time;
   }
 
   async isOurs(signal: AbortSignal): Promise<boolean> {
-    return (await abortable(this.#x.query("GetSelectionOwner", this.#atom), signal)) === this.#window;
+    return (await abortable(this.#x.query("GetSelectionOwner", this.#atom), signal)) === this.window;
   }
 
   /** The formats that the owner offers. */

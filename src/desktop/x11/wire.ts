@@ -44,6 +44,9 @@ export const ATOMS = [
   "WM_STATE",
   "WM_TAKE_FOCUS",
   "WM_TRANSIENT_FOR",
+  "_FREERDP_CLIPRDR_FORMATS",
+  "_FREERDP_CLIPRDR_RAW",
+  "_FREERDP_RAW",
   "_NET_ACTIVE_WINDOW",
   "_NET_CLIENT_LIST",
   "_NET_CLIENT_LIST_STACKING",
@@ -190,7 +193,22 @@ export interface Extensions {
   };
   randr: {
     GetOutputInfo(output: number, time: 0, done: Callback<{ name: string }>): void;
-    GetScreenResourcesCurrent(window: number, done: Callback<{ outputs: number[] }>): void;
+    GetScreenResourcesCurrent(
+      window: number,
+      done: Callback<{ outputs: number[]; crtcs: number[]; config_timestamp: number }>,
+    ): void;
+    SetCrtcConfig(
+      crtc: number,
+      time: 0,
+      configTime: number,
+      x: 0,
+      y: 0,
+      mode: 0,
+      rotation: 1,
+      outputs: [],
+      done: Callback<unknown>,
+    ): void;
+    SetScreenSize(window: number, width: number, height: number, widthMm: number, heightMm: number): void;
   };
   res: {
     QueryClientIds(specs: { client: number; mask: number }[], done: Callback<{ value: number[] }[]>): void;
@@ -244,7 +262,7 @@ export interface Events {
   PropertyNotify: { wid: number; atom: number; time: number; state: number };
   ReparentNotify: { wid: number; overrideRedirect: boolean };
   SelectionNotify: { requestor: number; selection: number; target: number; property: number; time: number };
-  SelectionRequest: Events["SelectionNotify"];
+  SelectionRequest: Events["SelectionNotify"] & { owner: number };
   UnmapNotify: { wid: number };
   XIRawMotion: { deviceId: number };
 }

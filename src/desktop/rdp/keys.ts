@@ -1,0 +1,92 @@
+import { RdpError } from "../../protocol/errors.ts";
+import type { Action } from "../desktop.ts";
+import { chord } from "../gestures.ts";
+import { isCharacter } from "../keysyms.ts";
+import type { XConnection } from "../x11/connection.ts";
+import { readKeymap, type Stroke } from "../x11/keymap.ts";
+
+/** The keys of a US keyboard with 104 of them, as ranges of X keycodes. Every server knows their scancodes. */
+const PLAIN_KEYS = [
+  [9, 91],
+  [95, 96],
+  [104, 108],
+  [110, 119],
+  [127, 127],
+  [133, 135],
+] as const;
+const ALT = { keycode: 8, keysym: 0xffe9 };
+/** FreeRDP has no scancode for it, and sends nothing. */
+const SPACER = { keycode: 248, keysym: 0xff_ffff };
+/** F19, which reaches the server and has no meaning there. */
+export const IDLE_KEY = { keycode: 197, keysym: 0xffd0 };
+
+/** The keys of the private display. RDP carries keys and not characters, and only those that have a scancode. */
+export class Keys {
+  readonly #strokes: Map<number, Stroke>;
+
+  /** Takes all others off the keyboard, since `(` and `<` would be found on one of those first. */
+  static async trim(x: XConnection): Promise<Keys> {
+    const { min_keycode: first, max_keycode: last } = x.display;
+    for (const [index, [, end]] of PLAIN_KEYS.entries()) {
+      const next = PLAIN_KEYS[index + 1]?.[0] ?? last + 1;
+      x.send("ChangeKeyboardMapping", end + 1, 1, new Array(next - end - 1).fill(0));
+    }
+    // FreeRDP keeps Ctrl+Alt+M and others for itself. It watches only the first key named Alt, which we never press.
+    for (const { keycode, keysym } of [ALT, SPACER, IDLE_KEY])
+      x.send("ChangeKeyboardMapping", keycode, 1, [keysym]);
+    const [rows, modifiers] = await Promise.all([
+      x.query("GetKeyboardMapping", first, last - first + 1),
+      x.query("GetModifierMapping"),
+    ]);
+    return new Keys(readKeymap(first, rows, modifiers, new Set([SPACER.keycode])).strokes);
+  }
+
+  private constructor(strokes: Map<number, Stroke>) {
+    this.#strokes = strokes;
+  }
+
+  has(keysym: number): boolean {
+    return this.#strokes.has(keysym);
+  }
+
+  /**
+   * FreeRDP takes a key's release and its next press within a millisecond for auto-repeat, and leaves the
+   * release out. GNOME then drops the second of a doubled letter. So another key comes between the two.
+   */
+  spaceActions(actions: Action[]): Action[] {
+    return actions.flatMap((action, at) => {
+      if (action.type !== "key") return [action];
+      this.#require(action.keysym);
+      const last = actions[at - 1];
+      const isRepeat = action.down && last?.type === "key" && this.#isSameKey(last.keysym, action.keysym);
+      return isRepeat ? [...chord([SPACER.keysym]), action] : [action];
+    });
+  }
+
+  /** The same for text. `countOf` says how much of the text is among so many of the keysyms. */
+  spaceText(text: number[]): { keysyms: number[]; countOf(sent: number): number } {
+    const keysyms: number[] = [];
+    const counts = [0];
+    for (const [at, keysym] of text.entries()) {
+      this.#require(keysym);
+      if (this.#isSameKey(text[at - 1] ?? 0, keysym)) counts[keysyms.push(SPACER.keysym)] = at;
+      counts[keysyms.push(keysym)] = at + 1;
+    }
+    return { keysyms, countOf: (sent) => counts[sent] ?? text.length };
+  }
+
+  #isSameKey(a: number, b: number): boolean {
+    return this.#strokes.get(a)?.keycode === this.#strokes.get(b)?.keycode;
+  }
+
+  /** The text may be a secret, so the error quotes none of it. */
+  #require(keysym: number): void {
+    if (this.has(keysym)) return;
+    const [what, hint] = isCharacter(keysym)
+      ? ["ASCII characters as keys", "Enter the text with `type --text` or `linux text`, which can paste it."]
+      : ["the keys of a plain US keyboard", "Use other keys. AltGr is Alt_R there."];
+    throw new RdpError("unsupported", `RDP can send only ${what}, so nothing was sent.`, hint, {
+      reason: "no_such_key",
+    });
+  }
+}

@@ -1,0 +1,8 @@
+import { startXrdp } from "../rig/rdp.ts";
+import { conformance } from "./suite.ts";
+
+conformance(startXrdp, {
+  status: { protocol: "rdp", capabilities: { security: "TLS", clipboard: true, features: ["clipboard"] } },
+  clipboard: true,
+  lacksEmoji: true,
+});
