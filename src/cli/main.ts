@@ -63,8 +63,8 @@ function fail(cause: unknown): void {
     writeSync(2, `rdp-cli: ${error.message} ${error.hint}\n`);
     process.exit(exitStatus(error.toReply()));
   }
-  const isInput = command?.effect === "input";
-  print((isInput ? error.with({ dispatched: requested && "unknown" }) : error).toReply());
+  const saysFate = command?.effect === "input" || (command?.effect === "change" && requested);
+  print((saysFate ? error.with({ dispatched: requested && "unknown" }) : error).toReply());
 }
 
 main().catch(fail);

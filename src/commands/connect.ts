@@ -41,7 +41,7 @@ const applicationFlags = {
     .describe("Where Xvfb runs (default: auto, on the host if it has Xvfb)"),
   linger: z
     .string()
-    .regex(/^0*[1-9]\d{0,5} ?[smhd]?$/i, "expected a time such as 90s, 30m, 12h or 3d")
+    .regex(/^0*[1-9]\d{0,5} ?[smhd]$/i, "expected a whole number with its unit, such as 90s, 30m, 12h or 3d")
     .optional()
     .meta({
       placeholder: "time",
@@ -108,7 +108,7 @@ export const connect = defineCommand({
         "--profile is required.",
         "Choose one from `profile list`, or ask the user to save one.",
       );
-    const flags = await withProfile(connectFlags, given, call.caller);
+    const flags = await withProfile(connectFlags, given, call.caller, displacedByMode(given));
     const charter = await charterOf(call, flags);
     const { destination, site } = placeOf(flags, call.caller);
     const { attendant, login } = site
@@ -122,6 +122,15 @@ export const connect = defineCommand({
     return describeSession(session);
   },
 });
+
+/** The flags of a profile that belong to another kind of session than these ask for. */
+function displacedByMode({ reattach, mode, display, application }: Flags): object {
+  // The app that is taken over has its file root, where an upload could replace its work.
+  const files = { linux_file_root: true, upload: true, overwrite: true };
+  if (reattach) return { ...applicationFlags, ...desktopFlags, ...files, mode: true };
+  if (mode === "desktop" || display) return { ...applicationFlags, mode: true };
+  return mode === "application" || application ? { ...desktopFlags, mode: true } : {};
+}
 
 function start(
   sessionId: string,

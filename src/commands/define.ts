@@ -143,7 +143,9 @@ export function defineCommand<E extends Kind, Input extends z.ZodObject, Output 
     const session = sessions.get(args.session);
     const oversight = new Oversight(call, session, tool, args);
     return oversight.follow(
-      recording(call, session, declared, given, (take) => inSession(call, session, args, oversight, take)),
+      recording(call, session, declared, given, (take) =>
+        inSession(call, session, args, oversight, take),
+      ).catch((error) => Promise.reject(session.explain(error))),
     );
   }
 

@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import * as z from "zod";
 import type { Destination } from "../host/destination.ts";
 import { parseAddress } from "../host/ssh/address.ts";
@@ -48,6 +49,14 @@ export const passwordFlag = {
 };
 
 type HostFlags = z.output<z.ZodObject<typeof hostFlags & typeof passwordFlag>>;
+
+/** The flags of a profile that these overrule, though under another name. */
+export function displacedByHost({ host, local }: Pick<HostFlags, "host" | "local">): object {
+  if (local) return sshFlags;
+  if (host === undefined) return {};
+  const hasPort = /:\d+\/?$/.test(host) && !isIP(host.slice(host.lastIndexOf("@") + 1));
+  return { local: true, ...(host.includes("@") && { user: true }), ...(hasPort && { port: true }) };
+}
 
 export function destinationOf(flags: HostFlags, { env, ...rest }: Caller): Destination {
   // A destination is stored, and the notify command may hold a webhook's secret.

@@ -6,6 +6,7 @@ import { isAbsent, readSmallFile } from "../host/ssh/small-file.ts";
 import { dataFolder } from "../protocol/caller-paths.ts";
 import { messageOf, RdpError, systemCode } from "../protocol/errors.ts";
 import type { Arguments, Caller } from "../protocol/messages.ts";
+import { displacedByHost } from "./host-flags.ts";
 import { refusal } from "./refusal.ts";
 
 const VERSION = 1;
@@ -110,17 +111,22 @@ export class SavedProfiles {
   }
 }
 
-/** The flags that were `given`, over those of their profile that `input` has. */
-export async function withProfile<Flags extends { profile?: string }>(
+/** The flags that were `given`, over those of their profile that `input` has, but for the `displaced` ones. */
+export async function withProfile<Flags extends { profile?: string; host?: string; local?: boolean }>(
   input: z.ZodType<Flags>,
   given: Flags,
   caller: Caller,
+  displaced: object = {},
 ): Promise<Flags> {
   if (given.profile === undefined) return given;
   const profiles = new SavedProfiles(caller);
   const saved = await profiles.read(given.profile);
   const { data, error } = input.safeParse(saved);
-  if (!error) return { ...data, ...given };
+  const dropped = { ...displaced, ...displacedByHost(given) };
+  if (!error) {
+    const kept = Object.entries(data).filter(([name]) => !(name in dropped));
+    return { ...Object.fromEntries(kept), ...given };
+  }
   const { message } = refusal("connect", error.issues, saved);
   throw new RdpError("usage", `In the profile ${profiles.path(given.profile)}: ${message}`, AGAIN);
 }

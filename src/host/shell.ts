@@ -135,7 +135,9 @@ export class Shell {
     return new RdpError(
       "disconnected",
       `The shell on ${host} ended${said ? `: ${said}` : "."}`,
-      "Check that the account is allowed to run /bin/sh.",
+      this.#hasSpoken
+        ? "Something on the host has ended it. Look before you repeat the command."
+        : "Log in once with `ssh`: the account must be allowed to run /bin/sh, and its password must not have expired.",
     );
   }
 }

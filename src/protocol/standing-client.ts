@@ -51,7 +51,8 @@ export class StandingClient {
           ? new RdpError("timeout", "The command was cancelled before it began.", "Repeat it if you wish.")
           : RdpError.from(cause);
       const dispatched = isBrokerGone && cause.mayHaveRun && "unknown";
-      const reply = (effect === "input" ? error.with({ dispatched }) : error).toReply();
+      const isInDoubt = effect === "change" && dispatched;
+      const reply = (effect === "input" || isInDoubt ? error.with({ dispatched }) : error).toReply();
       return { reply, attachment: Buffer.alloc(0), isBrokerGone };
     } finally {
       this.#idle.refresh();

@@ -160,10 +160,19 @@ export class Session {
     }
     if (failure && isRefused)
       throw new RdpError(failure.code, failure.message, `${LOG_IN_AGAIN} ${failure.hint}`, failure.details);
-    throw new RdpError(
+    const reason = "reason" in state ? state.reason : "";
+    throw new RdpError("disconnected", `The desktop is out of reach. ${reason}`, KEEPS_TRYING);
+  }
+
+  /** Files and `exec` dial for themselves. In an outage they fail as the screen does, not as a wrong address would. */
+  explain(error: unknown): unknown {
+    if (!(error instanceof RdpError) || error.code !== "unreachable" || this.state.name !== "reconnecting")
+      return error;
+    return new RdpError(
       "disconnected",
-      `The desktop is out of reach. ${"reason" in state ? state.reason : ""}`,
-      "rdp-cli keeps trying; `status` shows when it is back.",
+      `The host is out of reach. ${error.message}`,
+      KEEPS_TRYING,
+      error.details,
     );
   }
 
@@ -294,6 +303,8 @@ export class Session {
   }
 }
 
+const KEEPS_TRYING =
+  "rdp-cli keeps trying; `status` shows when it is back. `disconnect --force` gives the session up.";
 const LOG_IN_AGAIN = "rdp-cli does not try again until `reconnect`, which takes --password-stdin.";
 
 /** Someone whose page is reloading has as much to lose as they had a moment ago. */

@@ -9,7 +9,7 @@ import { startSshd } from "../rig/sshd.ts";
 import { until } from "../rig/until.ts";
 import { killBroker } from "./agents.ts";
 import { openGedit, openXev, plainApp, startXtermOn } from "./apps.ts";
-import { failure, openDesktop, owned, stale } from "./fixtures.ts";
+import { failure, openDesktop, owned, scratch, stale } from "./fixtures.ts";
 import { BareClient, test, urlOf } from "./viewer.ts";
 
 const recordsOf = (cli: Cli) => join(String(cli.env.RDPCLI_DATA_DIR), "sessions");
@@ -40,16 +40,20 @@ test.for([
   expect([existsSync(session.folder), existsSync(record)]).toEqual([false, false]);
 });
 
-test("a chord that was in flight is of unknown fate, is released, and is not sent again", async ({
+test("a chord or program in flight is of unknown fate; the chord is released, and not sent again", async ({
   connect,
   cli,
 }) => {
-  const { session, events } = await openXev(connect);
+  const { session, events } = await openXev(connect, "--allow-exec");
+  const mark = join(await scratch(), "ran");
+  const program = session.run("exec", "--argv", JSON.stringify(["sh", "-c", ': >"$0"; sleep 60', mark]));
+  await until(() => existsSync(mark));
   const observation = await session.observe();
   const chord = session.run("key", "--keys", "ctrl+a", "--hold-ms", 5000, "--observation", observation);
   await until(async () => (await session.display.held()).length === 2);
   await killBroker(cli);
-  expect(await chord).toMatchObject({ status: 1, error: { details: { dispatched: "unknown" } } });
+  for (const result of [await chord, await program])
+    expect(result).toMatchObject({ status: 1, error: { details: { dispatched: "unknown" } } });
 
   await session.screenshot();
   expect((await events.strokes()).split(" ").sort()).toEqual(["+Control_L", "+a", "-Control_L", "-a"]);

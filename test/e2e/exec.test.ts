@@ -40,7 +40,13 @@ test.for([
   expect((await exec(session, ["sh", "-c", script, AWKWARD])).data).toEqual({
     ...{ exit_status: 3, stdout: AWKWARD, stderr: `${root}\n`, truncated: false, cwd: root },
   });
-  expect((await exec(session, ["sh", "-c", "kill -s KILL $$"])).data).toMatchObject({ exit_status: 137 });
+  expect((await exec(session, ["sh", "-c", "kill -s KILL $$"])).data).toMatchObject({
+    exit_status: 137,
+    stderr: "",
+  });
+  expect((await exec(session, ["sh", "-c", "trap '' TERM; echo done; kill 0; exit 4"])).data).toMatchObject({
+    ...{ exit_status: 4, stdout: "done\n" },
+  });
   expect((await exec(session, ["head", "-c", "50000000", "/dev/zero"])).data).toMatchObject({
     ...{ exit_status: 0, stdout: "\0".repeat(256 * 1024), truncated: true },
   });
@@ -63,7 +69,10 @@ test("a program does not outlive a cut link", async ({ connect, sshd }) => {
   const session = await connect(...sshd.flags(link.port), ...plainApp(), "--allow-exec");
   const running = exec(session, stubborn(mark));
   await until(() => existsSync(join(mark, "up")));
-  link.cut();
+  const restore = link.outage("reset");
   expect(await running).toMatchObject(failure("disconnected", /may have run/, { dispatched: "unknown" }));
+  expect(await exec(session, ["true"])).toMatchObject(failure("disconnected", /out of reach/));
+  expect(await session.run("files", "list")).toMatchObject(failure("disconnected", /out of reach/));
+  restore();
   await expect.poll(() => processesUsing(mark)).toEqual([]);
 });

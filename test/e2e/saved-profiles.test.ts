@@ -2,6 +2,7 @@ import { mkdir, readdir, readFile, stat, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { expect } from "vitest";
 import { Session } from "../rig/session.ts";
+import { freePort } from "../rig/sshd.ts";
 import { plainApp } from "./apps.ts";
 import { failure, owned, scratch, test } from "./fixtures.ts";
 
@@ -23,6 +24,19 @@ test("a profile connects from any folder, and flags beside it win", async ({ cli
 
   await cli.ok(["profile", "remove", "--name", "büro 1"]);
   expect(await cli.run(["connect", "--profile", "büro 1"])).toMatchObject(failure("not_found", "büro 1"));
+});
+
+test("a flag beside a profile displaces those that it contradicts", async ({ cli, sshd }) => {
+  await cli.ok(save("other", ...sshd.flags(), ...plainApp(), "--size", "400x300"));
+  const connect = (...flags: string[]) => cli.run(["connect", "--profile", "other", ...flags]);
+  expect(await connect("--host", "no-such-user@127.0.0.1")).toMatchObject(
+    failure("auth_failed", "no-such-user@"),
+  );
+  expect(await connect("--host", `127.0.0.1:${await freePort()}`)).toMatchObject(failure("unreachable"));
+  expect(await connect("--reattach", ":1")).toMatchObject(failure("not_found", "keeps no display :1"));
+  expect(await connect("--local", "--application", "/absent")).toMatchObject(failure("app_failed"));
+  // Without its unit, this would end unsaved work after seconds.
+  expect(await connect("--linger", "12")).toMatchObject(failure("usage", "unit"));
 });
 
 test("of saves that race for a name one wins, and only --replace changes it", async ({ cli }) => {

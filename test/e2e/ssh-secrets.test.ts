@@ -48,6 +48,7 @@ test.for(["Password", "KbdInteractive"] as const)(
     link.cut();
     await session.screenshot();
     await session.ok("files", "list");
+    await cli.ok(session.args("reconnect", "--password-stdin"), { input: PASSWORD });
     expect(refusals(sshd)).toBe(0);
     expect(await storedText(cli)).not.toContain("with 'spaces'");
   },

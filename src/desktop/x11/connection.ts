@@ -224,7 +224,7 @@ function greet(stream: Duplex, { name, cookie }: DisplayAddress): Promise<Displa
           ? new RdpError(
               "display_unauthorized",
               `Display ${name} refused ${cookie ? "the cookie" : "a connection without a cookie"}: ${refusal}.`,
-              "Pass the file that the desktop itself uses (its $XAUTHORITY) as --xauthority.",
+              "Pass the file that the desktop itself uses (its $XAUTHORITY) as --xauthority. If `linux targets` lists it as an application, use --reattach.",
             )
           : new RdpError(
               "display_unavailable",

@@ -1,5 +1,8 @@
 # Runs one program to its end, in a shell that has the functions of supervisor.sh and has called rdp_begin.
 
+# Many scripts end their children with `kill 0`, which reaches this shell too.
+trap : TERM
+
 # Keeps a little over the first bytes of a stream and drains the rest. Unlike `head`, `cat` holds nothing back that
 # would be lost if it were killed.
 rdp_keep() { # BYTES NAME
@@ -18,8 +21,8 @@ rdp_execute() { # BYTES FOLDER MAKE-IT PROGRAM ARGUMENT...
   shift 4
   (cd "$rdp_dir" && rdp_keep "$rdp_bytes" stdout) >/dev/null &
   (cd "$rdp_dir" && rdp_keep "$rdp_bytes" stderr) >/dev/null &
-  (export RDPCLI_OWNER="$rdp_dir:exec"; exec "$rdp_found" "$@") >"$rdp_dir/stdout.pipe" 2>"$rdp_dir/stderr.pipe" &
-  wait $!
+  trap : TERM
+  (export RDPCLI_OWNER="$rdp_dir:exec"; exec "$rdp_found" "$@" >"$rdp_dir/stdout.pipe" 2>"$rdp_dir/stderr.pipe")
   say status $?
 } 2>/dev/null
 
