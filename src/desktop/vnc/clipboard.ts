@@ -98,7 +98,8 @@ export class VncClipboard {
       this.#connection.send(this.#actions & NOTIFY ? extended(NOTIFY | TEXT) : provision(text));
       return;
     }
-    const bytes = Buffer.from(text, this.#dialect().takesUtf8 ? "utf8" : "latin1");
+    const { blank, takesUtf8 } = this.#dialect();
+    const bytes = Buffer.from(text || blank, takesUtf8 ? "utf8" : "latin1");
     this.#connection.send(pack("1124", 6, 0, 0, bytes.length), bytes);
   }
 
@@ -128,7 +129,7 @@ export class VncClipboard {
     if (length < 0) return this.#readExtended(body);
     // Text in Latin-1 is hardly ever valid UTF-8 by chance.
     const text = body.toString(isUtf8(body) ? "utf8" : "latin1");
-    const isEcho = this.#content.state === "ours" && this.#content.text === text;
+    const isEcho = this.#content.state === "ours" && (this.#content.text || this.#dialect().blank) === text;
     if (!isEcho) this.#copied({ state: "theirs", text });
   }
 

@@ -4,6 +4,8 @@ export interface Dialect {
   takesUtf8: boolean;
   /** Whether it announces the extended clipboard, and then ignores what is sent by it. */
   feignsExtended: boolean;
+  /** What it takes in place of an empty clipboard, if it ignores one. */
+  blank: string;
   /** The `performance.now()` from which it is sure to heed the clipboard. */
   clipboardFrom: number;
 }
@@ -13,9 +15,11 @@ const X11VNC_CLIPBOARD_MS = 48_000;
 
 export function dialectOf(desktopName: string, identity: string, linkedAt: number): Dialect {
   const isX11vnc = /^(x11vnc|unknown)\b/.test(identity);
+  const isWayvnc = desktopName === "WayVNC";
   return {
-    takesUtf8: isX11vnc || desktopName === "WayVNC",
+    takesUtf8: isX11vnc || isWayvnc,
     feignsExtended: isX11vnc,
+    blank: isWayvnc ? " " : "",
     clipboardFrom: linkedAt + (isX11vnc ? X11VNC_CLIPBOARD_MS : 0),
   };
 }

@@ -1,4 +1,4 @@
-import { abortable } from "../../async/abort.ts";
+import { abortable, within } from "../../async/abort.ts";
 import { RdpError } from "../../protocol/errors.ts";
 import type { Desktop } from "../desktop.ts";
 import type { Endpoint } from "../endpoint/endpoint.ts";
@@ -13,6 +13,7 @@ import { hasKey, VncInput } from "./input.ts";
 import { ENCODINGS, SET_PIXEL_FORMAT, VncPixels } from "./pixels.ts";
 import { pack, printable } from "./wire.ts";
 
+const FAREWELL_MS = 2000;
 const MAX_NAME_BYTES = 4096;
 /** Unlike Ctrl+V, this pastes in terminals too: servers offer their text as the primary selection as well. */
 const PASTE = chord([KEY.shift, KEY.insert]);
@@ -101,6 +102,7 @@ async function open(endpoint: Endpoint, life: AbortController): Promise<Desktop>
     followCopies: async (listener) => clipboard.copies.listen(listener),
     async close() {
       input.release();
+      await within(FAREWELL_MS, pixels.sync()).catch(() => {});
       connection.close();
     },
   };

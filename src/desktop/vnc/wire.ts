@@ -60,10 +60,9 @@ export class Wire {
     return this.#stream.off("data", this.#take);
   }
 
-  /** What has been sent still gets a moment to leave. */
+  /** Without TLS's goodbye, which crashes wayvnc 0.5. */
   close(): void {
-    const stream = this.#stream.off("data", this.#take).resume().end();
-    setTimeout(() => stream.destroy(), 500).unref();
+    this.#stream.off("data", this.#take).resume().destroy();
     this.#loss ??= new RdpError("disconnected", "The link was closed.", "Try again.");
     this.#chunks = [];
     this.#length = 0;
