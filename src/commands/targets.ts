@@ -7,8 +7,9 @@ import { newId } from "../session/ids.ts";
 import { Route } from "../session/route.ts";
 import type { Call } from "./call.ts";
 import { defineCommand } from "./define.ts";
+import { endpointFlags, placeOf, protocolFlag } from "./endpoint-flags.ts";
 import { displayName, displayOf } from "./fields.ts";
-import { attendantOf, destinationOf, hostFlags, passwordFlag } from "./host-flags.ts";
+import { attendantOf, hostFlags, passwordFlag } from "./host-flags.ts";
 import { profileFlag, withProfile } from "./saved-profiles.ts";
 
 const target = z.object({
@@ -32,8 +33,12 @@ async function onHost<T>(
   given: z.output<typeof loginFlags>,
   job: (route: Route) => Promise<T>,
 ): Promise<T> {
-  const flags = await withProfile(loginFlags, given, call.caller);
-  const route = new Route(destinationOf(flags, call.caller), await attendantOf(call, flags));
+  const flags = await withProfile(
+    loginFlags.extend({ ...protocolFlag, ...endpointFlags }),
+    given,
+    call.caller,
+  );
+  const route = new Route(placeOf(flags, call.caller).destination, await attendantOf(call, flags));
   return job(route).finally(() => route.close());
 }
 

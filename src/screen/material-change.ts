@@ -34,6 +34,7 @@ const CONTROL_HEIGHT = 160;
 const LINE_HEIGHT = 40;
 /** Toasts and banners are no taller than this. A dialog, with its message and its buttons, is. */
 const STRIP_HEIGHT = 72;
+const BAR_WIDTH = 200;
 /** The digits of a clock that change at once mostly take less room than this, and a name more. */
 const WORD_WIDTH = 32;
 /** Steps in colour up to this are tints, such as that of the current line. */
@@ -89,6 +90,15 @@ export function changeInWindow(
     // Echoed text has no long straight edges, but a dialog has one at the top and one at the bottom.
     const long = changedRuns(before, after, box, FAINT).map((run) => run >= Math.max(120, box.width / 2));
     return long.lastIndexOf(true) - long.indexOf(true) > LINE_HEIGHT;
+  })?.box;
+}
+
+/** A title bar that has changed colour, or a banner: where the focus is unknown, the only sign that it has moved. */
+export function changeOfBar({ before, after, pointers }: Comparison): Box | undefined {
+  return changesBetween(before, after).find((change) => {
+    const { box, contrast } = change;
+    const isBar = box.width >= BAR_WIDTH && box.height >= 12 && box.height <= STRIP_HEIGHT;
+    return isBar && contrast > FAINT && isFilled(change) && !pointers.some((pointer) => covers(box, pointer));
   })?.box;
 }
 

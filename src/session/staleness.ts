@@ -1,7 +1,7 @@
 import type { Layout, Surface } from "../desktop/desktop.ts";
 import { type Box, covers, intersection, type Point, type Size, wholeOf } from "../desktop/geometry.ts";
 import { RdpError } from "../protocol/errors.ts";
-import { type Comparison, changeAtTarget, changeInWindow } from "../screen/material-change.ts";
+import { type Comparison, changeAtTarget, changeInWindow, changeOfBar } from "../screen/material-change.ts";
 import type { Scene } from "../screen/scene.ts";
 
 /** What the input before an observation may still have been about to change in it. */
@@ -62,6 +62,9 @@ export function checkKeyboard(seen: Seen, now: Scene, allowChanged: boolean): vo
       "A large part of the focused window has changed since that screenshot.",
       changed,
     );
+  const bar = !allowChanged && now.layout.surfaces.length === 0 && changeOfBar(comparison);
+  if (bar)
+    throw stale("screen_changed", "A bar on the screen has changed, so the focus may have moved.", bar);
 }
 
 export function checkFocus(before: Layout, now: Layout): void {

@@ -162,6 +162,24 @@ export function conformance(start: () => Promise<Stage>, traits: Traits): void {
     expect(await saved()).toBe("");
   });
 
+  test("stops a batch at a dialog that it does not expect, but not at a selection", async () => {
+    isDirty = true;
+    const lines = "some words that fill a line of the editor and more\n".repeat(8);
+    const text = (value: string) => ({ do: "type", text: value });
+    const keys = (value: string) => ({ do: "key", keys: value });
+    expect(await batch(text(lines), keys("ctrl+a"), text("kept"))).toMatchObject({ ok: true });
+    // An X11 app's own drawing is told from a dialog by its tree, which this one has none of.
+    if (session.connected.protocol === "x11") return;
+    const until = { condition: "stable" };
+    expect(await batch({ ...keys("F2"), until }, text("lost"))).toMatchObject({
+      error: { details: { reason: "unexpected_dialog", dialog: { text: "Delete everything?" } } },
+    });
+    await toggleDialog();
+    const expected = { ...keys("F2"), until: { condition: "text", text: "Delete everything" } };
+    expect(await batch(expected, { ...keys("F2"), until }, text("!"))).toMatchObject({ ok: true });
+    expect(await saved()).toBe("kept!");
+  });
+
   test("finds and clicks what is written on the screen", async () => {
     const events = await probe.events();
     const { matches } = await session.ok<{ matches: object[] }>("find", "--text", "Reject");
@@ -187,8 +205,9 @@ export function conformance(start: () => Promise<Stage>, traits: Traits): void {
     await until(() => page.status?.control.name === "agent");
     // Nothing of theirs is left on the clipboard, or held down.
     expect((await session.run("clipboard", "get")).data?.text ?? "").not.toContain("é");
+    await settled("key", "--keys", "ctrl+v");
     await session.act("type", "--text", "x");
-    expect(await saved()).toBe(`${text}x`);
+    expect((await saved()).slice(text.length)).toMatch(/^[^é]*x$/);
   });
 
   test("works on over a new link, where old observations do not hold", async () => {

@@ -6,16 +6,21 @@ import type { Scene } from "../../screen/scene.ts";
 import type { Approach } from "../../session/admission.ts";
 import { checkFocus, stale, surfaceAt } from "../../session/staleness.ts";
 import type { Sight } from "../sight.ts";
-import { type Dialog, describeWindow, drawnDialogs } from "./dialogs.ts";
+import { type Dialog, describeWindow, drawnDialogs, paintedDialog } from "./dialogs.ts";
 
 /** What the last input can have done. Plain text opens nothing, and leaves the focus in its window. */
 export type Deed = { kind: "none" | "text" } | { kind: "other"; points: Point[] };
+
+const FRAMES_KEPT = 8;
 
 /** What a run has seen and expects, by which it tells a screen of its own making from a surprise. */
 export class Course {
   last: Deed = { kind: "none" };
   /** The `window` and `within` of the step that is about to go. */
   named: string[] = [];
+  /** Whether that step finds its target by reading the screen. */
+  looks = false;
+  #earlier: Frame[] = [];
   #layout: Layout;
   #frame: Frame;
   /** The mirror's count when its pixels were last waited for. */
@@ -74,7 +79,12 @@ export class Course {
     const mayHaveDialog = this.last.kind !== "text" && repaints !== this.#repaints;
     const after = mayHaveDialog ? (await now.scene).frame : mirror.latest;
     const [before, isSameWindow] = [this.#frame, layout.focus?.window === this.#layout.focus?.window];
-    if (isSameWindow) {
+    if (!sight.link.desktop.windows) {
+      const painted =
+        !this.#vouchesFor(kind) && (await paintedDialog(sight, [...this.#earlier, before], after));
+      if (painted && !this.#welcome.has(painted.id)) return painted;
+      this.#earlier = [...this.#earlier, before].slice(-FRAMES_KEPT);
+    } else if (isSameWindow) {
       const window = layout.surfaces.find(({ id }) => id === layout.focus?.surface)?.box ?? wholeOf(after);
       const drawn = await drawnDialogs(sight, window, {
         before,
@@ -126,6 +136,12 @@ export class Course {
       this.accept(window.id);
     }
     return undefined;
+  }
+
+  /** Pixels do not tell a dialog from a menu or a new page, so only input that goes blind is held up by one. */
+  #vouchesFor(kind: Approach["kind"]): boolean {
+    const isBlind = kind !== "window" && !this.looks;
+    return this.#awaited.length > 0 || (this.last.kind === "other" && !isBlind);
   }
 
   #expects({ title, text }: Omit<Dialog, "id">): boolean {

@@ -1,8 +1,9 @@
 // What a run needs to know of a dialog that is in its way.
 import { bounded } from "../../async/abort.ts";
 import type { AppWindow } from "../../desktop/desktop.ts";
-import { type Box, centreOf, covers } from "../../desktop/geometry.ts";
+import { type Box, centreOf, covers, wholeOf } from "../../desktop/geometry.ts";
 import { ancestorsOf, type Element, isInView } from "../../perception/element.ts";
+import { isMissingEngine } from "../../perception/ocr/engine.ts";
 import { asText } from "../../perception/ocr/screen-text.ts";
 import { proseOf } from "../../perception/prose.ts";
 import { RdpError } from "../../protocol/errors.ts";
@@ -19,6 +20,7 @@ export interface Dialog {
 }
 
 const MAX_TEXT = 2000;
+const MISREAD_SHARE = 0.2;
 /** An app that is too busy to tell its text must not hide that it has opened a dialog. */
 const READ_MS = 5000;
 
@@ -60,6 +62,37 @@ export async function drawnDialogs(
   return elements
     .filter((each) => each.parent && each.role === "dialog" && isInView(each) && hasChanged(each.box))
     .map((each) => ({ id: each.id, title: each.name, text: textIn(each, elements).slice(0, MAX_TEXT) }));
+}
+
+/**
+ * Where there is neither a tree nor a list of windows, a dialog is a panel that brings new words. That leaves out a
+ * selection, and the return of what one of the `earlier` frames had.
+ */
+export async function paintedDialog(
+  sight: Sight,
+  earlier: Frame[],
+  after: Frame,
+): Promise<Dialog | undefined> {
+  const panelSince = (before: Frame, within: Box): Box | undefined =>
+    changeInWindow(
+      { before, after, afterTyping: true, pointers: [], touched: undefined, ignored: [] },
+      within,
+    );
+  const before = earlier.at(-1) ?? after;
+  const box = panelSince(before, wholeOf(after));
+  if (!box || earlier.some((frame) => !panelSince(frame, box))) return undefined;
+  const read = async (frame: Frame): Promise<string> => asText(await phrasesIn(sight, frame, [box]));
+  try {
+    const [old, text] = [await read(before), await read(after)];
+    const words = text.match(/[\p{L}\p{N}]+/gu) ?? [];
+    const fresh = words.filter((word) => !old.includes(word));
+    // Some letters are read otherwise on another background.
+    if (fresh.length <= words.length * MISREAD_SHARE) return undefined;
+    return { id: "painted", title: "", text: text.slice(0, MAX_TEXT) };
+  } catch (error) {
+    if (!isMissingEngine(error)) throw error;
+    return { id: "painted", title: "", text: "" };
+  }
 }
 
 function textIn(outer: Element, elements: Element[]): string {

@@ -112,6 +112,8 @@ export class Runner implements Run {
     const current = { step, options, hasSent: false };
     [this.#citation, this.#current] = [undefined, current];
     this.#course.named = [step.window, step.within].filter((name) => typeof name === "string");
+    this.#course.looks =
+      (step.name ?? step.image ?? (step.do === "click" ? step.text : undefined)) !== undefined;
     try {
       // A step that only looks would not notice a takeover.
       const data = await this.#session.gate.asAgent(deadline.signal, (signal) => {

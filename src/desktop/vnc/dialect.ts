@@ -6,6 +6,7 @@ export interface Dialect {
   feignsExtended: boolean;
   /** What it takes in place of an empty clipboard, if it ignores one. */
   blank: string;
+  mayBeWayland: boolean;
   /** The `performance.now()` from which it is sure to heed the clipboard. */
   clipboardFrom: number;
 }
@@ -14,12 +15,15 @@ export interface Dialect {
 const X11VNC_CLIPBOARD_MS = 48_000;
 
 export function dialectOf(desktopName: string, identity: string, linkedAt: number): Dialect {
-  const isX11vnc = /^(x11vnc|unknown)\b/.test(identity);
+  // x11vnc can be given any name, and says only which library it is built on.
+  const isLibVnc = identity.includes("LibVNCServer");
+  const isX11vnc = isLibVnc && !desktopName.endsWith("(shared desktop)");
   const isWayvnc = desktopName === "WayVNC";
   return {
-    takesUtf8: isX11vnc || isWayvnc,
-    feignsExtended: isX11vnc,
+    takesUtf8: isLibVnc || isWayvnc,
+    feignsExtended: isLibVnc,
     blank: isWayvnc ? " " : "",
+    mayBeWayland: isWayvnc || (isLibVnc && !isX11vnc),
     clipboardFrom: linkedAt + (isX11vnc ? X11VNC_CLIPBOARD_MS : 0),
   };
 }

@@ -4,6 +4,7 @@ import type { Action, Button, Dispatch, Wheel } from "../desktop.ts";
 import { chord } from "../gestures.ts";
 import { isCharacter, KEY } from "../keysyms.ts";
 import type { Connection } from "./connection.ts";
+import type { Dialect } from "./dialect.ts";
 import type { VncPixels } from "./pixels.ts";
 import { pack } from "./wire.ts";
 
@@ -22,10 +23,12 @@ const [LOWER, UPPER] = [
   "abcdefghijklmnopqrstuvwxyz`1234567890-=[]\\;',./",
   'ABCDEFGHIJKLMNOPQRSTUVWXYZ~!@#$%^&*()_+{}|:"<>?',
 ];
-/** A Wayland compositor ends an app that falls a few hundred events behind, so text goes in pieces. */
 const PIECE = 32;
 /** How long a piece waits for a sign that the app has got to the one before. */
-const ECHO_MS = 250;
+const ECHO_MS = 50;
+/** A Wayland compositor ends an app that falls a few hundred events behind, so no more pieces than this go unseen. */
+const MAX_UNSEEN = 2;
+const STALL_MS = 5000;
 
 /** Servers drop other characters without a word: all that their layout lacks, or all after the first few. */
 export function hasKey(keysym: number): boolean {
@@ -35,11 +38,13 @@ export function hasKey(keysym: number): boolean {
 export class VncInput {
   readonly #connection: Connection;
   readonly #pixels: VncPixels;
+  readonly #dialect: () => Dialect;
   /** Each key that is down, and the keysyms that were pressed for it. */
   readonly #keys = new Map<number, number[]>();
   #buttons = 0;
 
-  constructor(connection: Connection, pixels: VncPixels) {
+  constructor(connection: Connection, pixels: VncPixels, dialect: () => Dialect) {
+    this.#dialect = dialect;
     this.#connection = connection;
     this.#pixels = pixels;
   }
@@ -78,7 +83,7 @@ export class VncInput {
   async type(keysyms: number[], dispatch: Dispatch, onSent: (count: number) => void): Promise<void> {
     requireKeys(keysyms);
     const pixels = this.#pixels;
-    for (let sent = 0; sent < keysyms.length; ) {
+    for (let sent = 0, unseen = 0; sent < keysyms.length; ) {
       const piece = keysyms.slice(sent, sent + PIECE);
       await dispatch.check?.();
       const { drawings } = pixels;
@@ -89,8 +94,11 @@ export class VncInput {
       sent += piece.length;
       onSent(sent);
       await abortable(arrival, dispatch.signal);
-      if (sent < keysyms.length)
-        await this.#connection.until(() => pixels.drawings > drawings, dispatch.signal, ECHO_MS);
+      if (sent === keysyms.length) return;
+      const mustWait = this.#dialect().mayBeWayland && ++unseen >= MAX_UNSEEN;
+      const isSeen = (): boolean => pixels.drawings > drawings;
+      if (await this.#connection.until(isSeen, dispatch.signal, mustWait ? STALL_MS : ECHO_MS)) unseen = 0;
+      else if (mustWait) throw stalled();
     }
   }
 
@@ -152,6 +160,14 @@ export class VncInput {
     this.#keys.set(keysym, named);
     return events(named);
   }
+}
+
+function stalled(): RdpError {
+  return new RdpError(
+    "not_delivered",
+    "The screen shows nothing of what was typed, so the rest was held back. Wayland ends an app that falls behind.",
+    "Take a screenshot, or paste the text with `linux text`.",
+  );
 }
 
 function requireKeys(keysyms: number[]): void {

@@ -97,10 +97,10 @@ export class VncPixels implements PixelSource {
       if (name === "last_rect") break;
       if (name !== "identity") this.features.add(name);
       if (encoding >= 0) {
+        await this.#draw(box, encoding);
         drawn += area(box);
         if (drawn > MAX_OVERDRAW * area(this.#screen))
           throw connection.nonsense("sent an update without end");
-        await this.#draw(box, encoding);
         isAnswer ||= probe !== undefined && covers(box, probe.at);
       } else if (name === "resize") {
         isResized = this.#resize(box) || isResized;

@@ -7,7 +7,7 @@ import { chord } from "../gestures.ts";
 import { KEY } from "../keysyms.ts";
 import { EXTENDED_CLIPBOARD, VncClipboard } from "./clipboard.ts";
 import { Connection } from "./connection.ts";
-import { dialectOf } from "./dialect.ts";
+import { type Dialect, dialectOf } from "./dialect.ts";
 import { logIn } from "./handshake.ts";
 import { hasKey, VncInput } from "./input.ts";
 import { ENCODINGS, SET_PIXEL_FORMAT, VncPixels } from "./pixels.ts";
@@ -39,8 +39,9 @@ async function open(endpoint: Endpoint, life: AbortController): Promise<Desktop>
   const linkedAt = performance.now();
 
   const pixels = new VncPixels(connection, { width: init.readUInt16BE(0), height: init.readUInt16BE(2) });
-  const input = new VncInput(connection, pixels);
-  const clipboard = new VncClipboard(connection, () => dialectOf(desktopName, pixels.identity, linkedAt));
+  const dialect = (): Dialect => dialectOf(desktopName, pixels.identity, linkedAt);
+  const input = new VncInput(connection, pixels, dialect);
+  const clipboard = new VncClipboard(connection, dialect);
   const offered = [...Object.values(ENCODINGS), EXTENDED_CLIPBOARD];
   wire.send(SET_PIXEL_FORMAT, pack("112", 2, 0, offered.length), ...offered.map((each) => pack("4", each)));
   connection.listen({

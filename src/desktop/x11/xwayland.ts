@@ -2,7 +2,7 @@ import { RdpError } from "../../protocol/errors.ts";
 import { ifGone, type XConnection } from "./connection.ts";
 
 export const XWAYLAND_HINT =
-  "A Wayland desktop is reached through its VNC or RDP server. To work in one app, use --mode application.";
+  "A Wayland desktop is reached through its VNC or RDP server: --protocol vnc or rdp, with --via for this host. To work in one app, use --mode application.";
 
 /** From version 23 on Xwayland has an extension of its name. Before that, its outputs are named for it. */
 export async function isXwayland(x: XConnection): Promise<boolean> {
