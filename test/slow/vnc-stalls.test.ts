@@ -15,7 +15,9 @@ test("a link that goes silent is noticed, and made anew", async ({ cli }) => {
   await expect.poll(() => session.status(), { timeout: 25_000 }).toMatchObject({ state: "connected" });
 });
 
-test("long text does not make sway end an app that hangs, and the reply says how much went", async ({ cli }) => {
+test("long text does not make sway end an app that hangs, and the reply says how much went", async ({
+  cli,
+}) => {
   const server = await owned(startWayvnc());
   const session = await owned(Session.connect(cli, server.flags, { input: server.password }));
   const probe = await owned(startProbe(server.env));

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { output } from "../../../test/rig/programs.ts";
 import { EDITOR, startProbe } from "../../../test/rig/probe.ts";
+import { output } from "../../../test/rig/programs.ts";
 import { Session } from "../../../test/rig/session.ts";
 import { startTigerVnc, startWayvnc, startX11vnc, type VncStage } from "../../../test/rig/vnc.ts";
 import { interleave, type Trial, time } from "../measure.ts";
@@ -8,7 +8,9 @@ import type { Row } from "../report.ts";
 import type { Stage } from "../stage.ts";
 
 const SERVERS = { TigerVNC: startTigerVnc, x11vnc: startX11vnc, wayvnc: startWayvnc };
-const TEXT = "The 5 quick Brown foxes (all of them!) jump over the lazy dog's back. ".repeat(15).slice(0, 1000);
+const TEXT = "The 5 quick Brown foxes (all of them!) jump over the lazy dog's back. "
+  .repeat(15)
+  .slice(0, 1000);
 
 /** Each picture follows a key, so that none can be served from the one before. */
 async function screenshots(stage: Stage, session: Session, { port }: VncStage): Promise<Row[]> {
@@ -25,7 +27,9 @@ async function screenshots(stage: Stage, session: Session, { port }: VncStage): 
     {
       CLI: afterKey(() => session.screenshot()),
       "open connection": afterKey(() => call("screenshot", { out: `${out}.png` })),
-      gvnccapture: afterKey(() => output("gvnccapture", ["-q", `127.0.0.1:${port - 5900}`, `${out}-peer.png`])),
+      gvnccapture: afterKey(() =>
+        output("gvnccapture", ["-q", `127.0.0.1:${port - 5900}`, `${out}-peer.png`]),
+      ),
       vncsnapshot: afterKey(() => output("vncsnapshot", ["-quiet", `127.0.0.1::${port}`, `${out}.jpg`])),
     },
   );
@@ -46,7 +50,8 @@ export default async function vnc(stage: Stage): Promise<Row[]> {
     const server = stage.own(await start());
     const session = stage.own(await Session.connect(stage.cli, server.flags, { input: server.password }));
     const probe = stage.own(await startProbe(server.env));
-    const settled = (...words: (string | number)[]) => session.act(...words, "--allow-changed", "--out", "x.png");
+    const settled = (...words: (string | number)[]) =>
+      session.act(...words, "--allow-changed", "--out", "x.png");
     await settled("click", "--x", EDITOR.x, "--y", EDITOR.y);
     const { ours } = await interleave(
       { rounds: 3, warmUps: 0 },
@@ -63,7 +68,11 @@ export default async function vnc(stage: Stage): Promise<Row[]> {
         },
       },
     );
-    rows.push({ name: `type and save 1,000 ASCII characters, ${name}`, ours, target: { atMost: 3000, unit: "ms" } });
+    rows.push({
+      name: `type and save 1,000 ASCII characters, ${name}`,
+      ours,
+      target: { atMost: 3000, unit: "ms" },
+    });
     if (name === "TigerVNC") rows.push(...(await screenshots(stage, session, server)));
   }
   return rows;

@@ -76,7 +76,8 @@ export class Course {
     // Pixels take up to two more round trips, and neither plain text nor a repainted control is a dialog.
     const { mirror } = sight.link;
     const { repaints } = mirror;
-    const mayHaveDialog = !sight.link.desktop.windows || (this.last.kind !== "text" && repaints !== this.#repaints);
+    const mayHaveDialog =
+      !sight.link.desktop.windows || (this.last.kind !== "text" && repaints !== this.#repaints);
     const after = mayHaveDialog ? (await now.scene).frame : mirror.latest;
     const [before, isSameWindow] = [this.#frame, layout.focus?.window === this.#layout.focus?.window];
     if (!sight.link.desktop.windows) {
