@@ -23,7 +23,7 @@ export interface Count {
 const markdown = (lines: string[][]) => lines.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 const ms = (value: number) => `${value.toFixed(value < 100 ? 1 : 0)} ms`;
 
-const mib = (value: number) => `${value.toFixed(0)} MiB`;
+const mib = (value: number) => `${value.toFixed(value < 100 ? 1 : 0)} MiB`;
 const unitOf = ({ target }: Row) => {
   if (target && "unit" in target) return (value: number) => `${value.toFixed(0)} ${target.unit}`;
   return target && "extraMiB" in target ? mib : ms;

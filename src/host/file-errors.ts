@@ -1,7 +1,11 @@
 import { type ErrorCode, RdpError } from "../protocol/errors.ts";
 
 const FAILURES = {
-  missing: ["not_found", "does not exist", "Check the path; `rdp-cli files list` shows what is in the root."],
+  missing: [
+    "not_found",
+    "does not exist",
+    "Check the path. A local one starts from your working folder; `rdp-cli files list` shows the file root.",
+  ],
   taken: ["already_exists", "already exists", "Choose another name, or pass --overwrite."],
   denied: ["permission_denied", "is closed to this account", "Check its permissions and its folder's."],
   readOnly: ["permission_denied", "is on a read-only file system", "Choose another folder."],

@@ -5,6 +5,7 @@ import { Cli } from "../rig/cli.ts";
 import { startLink, UNSHAPED } from "../rig/link.ts";
 import { isRunning, processesUsing } from "../rig/processes.ts";
 import { Session } from "../rig/session.ts";
+import { startSshd } from "../rig/sshd.ts";
 import { until } from "../rig/until.ts";
 import { openGedit, plainApp } from "./apps.ts";
 import { failure, owned, PLACEMENTS, stale, test } from "./fixtures.ts";
@@ -70,7 +71,8 @@ test("another machine finds a kept app, and takes it over with its unsaved text"
   );
   const restore = link.outage("reset");
 
-  const { targets } = await cli.ok<{ targets: object[] }>(["linux", "targets", ...sshd.flags()]);
+  const blinkered = await owned(startSshd({ displays: [display] }));
+  const { targets } = await cli.ok<{ targets: object[] }>(["linux", "targets", ...blinkered.flags()]);
   expect(targets).toContainEqual(
     expect.objectContaining({ display, kind: "application", session: first.id, width: 1280 }),
   );

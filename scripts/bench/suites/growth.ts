@@ -1,5 +1,7 @@
+import { once } from "node:events";
 import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { WebSocket } from "ws";
 import { brokerPid } from "../../../test/e2e/agents.ts";
 import { processesUsing } from "../../../test/rig/processes.ts";
 import { locate } from "../../../test/rig/programs.ts";
@@ -11,15 +13,36 @@ import type { Stage } from "../stage.ts";
 const COMMANDS = 5000;
 const descriptorsOf = async (pid: number) => (await readdir(`/proc/${pid}/fd`)).length;
 
-/** The heap swells and shrinks, so memory is the lowest reading over each stretch. */
+/** What a process still holds after a full collection, in MiB, by its inspector. */
+async function liveMemory(inspector: string): Promise<number> {
+  const socket = new WebSocket(inspector);
+  await once(socket, "open");
+  const ask = async (method: string, params?: object) => {
+    socket.send(JSON.stringify({ id: 1, method, params }));
+    return JSON.parse(String((await once(socket, "message"))[0])).result;
+  };
+  for (let round = 0; round < 2; round++) await ask("HeapProfiler.collectGarbage");
+  const expression = "process.memoryUsage().heapUsed + process.memoryUsage().external";
+  const { result } = await ask("Runtime.evaluate", { expression });
+  socket.close();
+  await once(socket, "close");
+  return result.value / 2 ** 20;
+}
+
+/** Resident memory swells and shrinks, so its figure is the lowest reading over each stretch. */
 export default async function growth(stage: Stage): Promise<Row[]> {
   const { sshd, cli } = stage;
+  cli.env.NODE_OPTIONS = "--inspect-port=127.0.0.1:0";
   const xterm = application(locate("xterm"), "-u8", "-e", "cat");
   const session = stage.own(await Session.connect(cli, [...sshd.flags(), ...xterm, "--allow-exec"]));
   const call = await stage.connectedClient(session);
   const local = join(cli.folder, "small.txt");
   await writeFile(local, "small");
   const broker = await brokerPid(cli);
+  process.kill(broker, "SIGUSR1");
+  const inspector = await until(
+    async () => /ws:\S+/.exec(await readFile(join(cli.runtimeDir, "broker.log"), "utf8"))?.[0],
+  );
 
   const act = async (command: string, args: object) => {
     const { observation } = (await call("screenshot", { out: "look.png" })) as { observation: string };
@@ -53,7 +76,8 @@ export default async function growth(stage: Stage): Promise<Row[]> {
     await until(isExecOver);
     const servers = (await processesUsing(sshd.folder)).filter(({ command }) => command.startsWith("sshd"));
     const held = await Promise.all(servers.map(({ pid }) => descriptorsOf(pid).catch(() => 0)));
-    return { memory, descriptors: await descriptorsOf(broker), channels: held.reduce((a, b) => a + b) };
+    const live = await liveMemory(inspector);
+    return { memory, live, descriptors: await descriptorsOf(broker), channels: held.reduce((a, b) => a + b) };
   }
 
   await stretch(1000);
@@ -65,7 +89,8 @@ export default async function growth(stage: Stage): Promise<Row[]> {
     ...{ ours: after[key], peer: before[key], peerName: "the same before them", target },
   });
   return [
-    row("the broker's memory", "memory", { extraMiB: 10 }),
+    row("the broker's live memory", "live", { extraMiB: 2 }),
+    row("the broker's resident memory", "memory", { extraMiB: 10 }),
     row("the broker's descriptors", "descriptors", { atMost: before.descriptors, unit: "open" }),
     row("sshd's descriptors for channels", "channels", { atMost: before.channels, unit: "open" }),
   ];
