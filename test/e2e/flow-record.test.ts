@@ -58,7 +58,12 @@ test("a recording leaves out failures and secrets, and outlives its broker and i
   await killBroker(cli);
   const agent = await owned(Agent.start(cli, ["--tools", "all"]));
   expect((await agent.toolNames()).filter((name) => name.includes("record"))).toEqual([]);
-  const steps = [{ do: "key", keys: "h u n t e r 3" }, field("Amount"), { do: "type", secret: "code" }];
+  const steps = [
+    { do: "key", keys: "h u n t e r 3" },
+    field("Amount"),
+    { do: "type", secret: "code" },
+    { do: "type", text: "same\tsame\t" },
+  ];
   const batch = session.args(
     "batch",
     "--steps",
@@ -87,6 +92,9 @@ test("a recording leaves out failures and secrets, and outlives its broker and i
     gap("may have spelt a password"),
     field("Amount"),
     { do: "type", text: "{{ code }}" },
+    { do: "type", text: "same\t" },
+    { do: "type", text: "{{ secret }}" },
+    { do: "type", text: "\t" },
   ]);
   expect(await cli.ok(["flow", "record", "list"])).toEqual({ recordings: [] });
 });

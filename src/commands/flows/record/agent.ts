@@ -1,4 +1,5 @@
 // Turns one of the agent's commands into steps that hold in another session.
+import { abortable } from "../../../async/abort.ts";
 import { type Box, centreOf } from "../../../desktop/geometry.ts";
 import { isCharacter, KEY, parseChords } from "../../../desktop/keysyms.ts";
 import { gap, type Line, literal } from "../../../flows/record/entries.ts";
@@ -46,10 +47,10 @@ export class Take {
   }
 
   /** For input, in its turn at the gate: the screen is read before `send` changes it. */
-  async around<T>({ token, view, follow }: Admission, send: () => Promise<T>): Promise<T> {
+  async around<T>({ token, view, follow, dispatch }: Admission, send: () => Promise<T>): Promise<T> {
     const recorder = this.#recorder;
-    this.#look = await recorder.look();
-    if (view) await this.#aim(token, view);
+    this.#look = await abortable(recorder.look(), dispatch.signal);
+    if (view) await abortable(this.#aim(token, view), dispatch.signal);
     // The screen is compared with the observation after all this, not before.
     await follow();
     this.begin();

@@ -30,12 +30,6 @@ export const recordStart = defineCommand({
   output: z.object({ recording: z.literal(true) }),
   async run({ call }, args) {
     const session = call.broker.sessions.get(args.session);
-    if ((await liveIn(call, session)) || existsSync(pathOf(call, session.id)))
-      throw new RdpError(
-        "already_exists",
-        "This session has a recording that is not saved yet.",
-        "Save it with `flow record stop`, or drop it with `flow record discard`.",
-      );
     await (await startIn(call, session))?.recorder.look();
     return { recording: true } as const;
   },

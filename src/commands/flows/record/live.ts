@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import type { z } from "zod";
 import { onAbort } from "../../../async/abort.ts";
 import { Tape, tapePath } from "../../../flows/record/tape.ts";
+import { RdpError } from "../../../protocol/errors.ts";
 import { logFault } from "../../../protocol/log.ts";
 import { type Effect, toolName } from "../../../protocol/manifest.ts";
 import type { Arguments } from "../../../protocol/messages.ts";
@@ -40,10 +41,18 @@ export function liveIn(call: Call, session: Session): Promise<Live | undefined> 
 }
 
 export function startIn(call: Call, session: Session): Promise<Live | undefined> {
-  const live = attach(call, session);
+  const earlier = liveIn(call, session);
+  const live = earlier.then((other) => {
+    if (!other && !existsSync(pathOf(call, session.id))) return attach(call, session);
+    throw new RdpError(
+      "already_exists",
+      "This session has a recording that is not saved yet.",
+      "Save it with `flow record stop`, or drop it with `flow record discard`.",
+    );
+  });
   lives.set(
     session,
-    live.catch(() => undefined),
+    live.catch(() => earlier),
   );
   return live;
 }

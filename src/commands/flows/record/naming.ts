@@ -5,6 +5,7 @@ import { PASSIVE, ROLES } from "../../../perception/accessibility/roles.ts";
 import { describe, type Element, isInView, type Reading, windowOf } from "../../../perception/element.ts";
 import { SAME } from "../../../perception/names.ts";
 import { isExact } from "../../../perception/ocr/drawn.ts";
+import { isBehindPopup } from "../../../perception/operate/reach.ts";
 import { matching, type Selector, uniqueSelector } from "../../../perception/selector.ts";
 import { type Look, matchesOf, withBlindAreas } from "../../pixel-sight.ts";
 import type { Sight } from "../../sight.ts";
@@ -63,6 +64,7 @@ export async function targetAt(sight: Sight, look: Look, at: Point, presses: boo
     const text = under((await withBlindAreas(sight, look)).elements).find(({ source }) => source === "ocr");
     return text ? nameOfDrawn(sight, look, text, at) : byPlace(at);
   }
+  if (presses && isBehindPopup(reading, element)) return byPlace(at, "It only closed a menu");
   if (presses && goesByPlace(element, at))
     return byPlace(at, `It matters where the ${describe(element)} is hit`);
   const target = nameOf(reading, element) ?? byPlace(at);

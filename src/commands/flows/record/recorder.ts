@@ -1,4 +1,4 @@
-import { bounded } from "../../../async/abort.ts";
+import { abortable, bounded, scoped } from "../../../async/abort.ts";
 import type { AppWindow } from "../../../desktop/desktop.ts";
 import { gap, type Line, literal } from "../../../flows/record/entries.ts";
 import type { Tape } from "../../../flows/record/tape.ts";
@@ -30,12 +30,18 @@ export class Recorder {
     this.#caller = caller;
   }
 
-  /** Undefined if the screen cannot be seen in time, or is private. */
+  /** Undefined if the screen cannot be seen in time, or is private. A takeover does not wait for it. */
   sighted<T>(job: (sight: Sight) => Promise<T>): Promise<T | undefined> {
-    const [session, caller] = [this.session, this.#caller];
-    return bounded(LOOK_MS, session.closing, (inTime) =>
-      session.look(inTime, (link, signal) => job({ session, link, caller, signal })),
-    ).catch(() => undefined);
+    const [session, caller, handover] = [this.session, this.#caller, new AbortController()];
+    const stop = session.control.changes.listen(() => handover.abort());
+    const look = (inTime: AbortSignal): Promise<T> =>
+      abortable(
+        session.look(inTime, (link, signal) => job({ session, link, caller, signal })),
+        inTime,
+      );
+    return scoped([session.closing, handover.signal], (wanted) => bounded(LOOK_MS, wanted, look))
+      .catch(() => undefined)
+      .finally(stop);
   }
 
   /** The screen that the next input goes to. Dialogs that have come are put down to the step before. */

@@ -1,10 +1,12 @@
 // Decides which typed text a recording may keep: only what is known to be no password.
-import { type Line, literal } from "../../../flows/record/entries.ts";
-import type { Element } from "../../../perception/element.ts";
+import { gap, type Line, literal } from "../../../flows/record/entries.ts";
+import { type Element, type Match, windowOf } from "../../../perception/element.ts";
 import { looksDifferent } from "../../../screen/difference.ts";
 import { type Look, matchesOf } from "../../pixel-sight.ts";
 import type { Recorder } from "./recorder.ts";
 
+/** Each may have to be looked for on the screen. */
+const MAX_PARTS = 200;
 const BREAKS = /([\t\r\n]+)/;
 
 /** Some toolkits tell of a hidden text only by giving dots as the value. */
@@ -12,9 +14,15 @@ export function isPassword({ states, value }: Element): boolean {
   return states.includes("password") || /^[•●∗*]+$/.test(value ?? "");
 }
 
+/** An app may go on calling a control focused after another window has taken the keyboard. */
 export function focusIn(look: Look | undefined): Element | undefined {
-  const focused = look?.reading.elements.filter(({ parent, states }) => parent && states.includes("focused"));
-  return focused?.find(isPassword) ?? focused?.at(-1);
+  if (!look) return undefined;
+  const { windows, layout } = look.scene;
+  const title = windows.find(({ id }) => id === layout.focus?.window)?.title;
+  const focused = look.reading.elements.filter(
+    (each) => each.parent && each.states.includes("focused") && windowOf(each).name === title,
+  );
+  return focused.find(isPassword) ?? focused.at(-1);
 }
 
 /** Whether keys go to a control that the tree vouches for. A terminal asks for passwords without saying so. */
@@ -35,6 +43,8 @@ export async function judge(recorder: Recorder, before: Look | undefined, text: 
   const [from, to] = [focusIn(before), focusIn(after)];
   const hasPasswords = [before, after].some((look) => look?.reading.elements.some(isPassword));
   const parts = text.split(BREAKS);
+  if (parts.length > MAX_PARTS && (hasPasswords || !isOpenly(before)))
+    return [{ text, secret: { note: "" } }];
   const pieces: Piece[] = [];
   for (const [at, part] of parts.entries()) {
     if (!part) continue;
@@ -44,7 +54,7 @@ export async function judge(recorder: Recorder, before: Look | undefined, text: 
     let secret: Piece["secret"];
     if (isBreak) secret = undefined;
     else if (field) secret = { note: "It went into a password field.", field: field.name };
-    else if (!isVouchedFor && !(before && after && (await isEchoed(recorder, before, after, part))))
+    else if (!isVouchedFor && !(before && after && (await isEchoed(recorder, [before, after], part, parts))))
       secret = { note: "It did not show on the screen, so it may be a password." };
     const last = pieces.at(-1);
     if (last && !last.secret && !secret) last.text += part;
@@ -53,16 +63,22 @@ export async function judge(recorder: Recorder, before: Look | undefined, text: 
   return pieces;
 }
 
-async function isEchoed(recorder: Recorder, before: Look, after: Look, text: string): Promise<boolean> {
+/** It must show as often as it was typed, and in new places, since a password may be the user's name too. */
+async function isEchoed(
+  recorder: Recorder,
+  [before, after]: [Look, Look],
+  text: string,
+  parts: string[],
+): Promise<boolean> {
   const wanted = text.trim();
+  const times = parts.filter((part) => part.toLowerCase().includes(wanted.toLowerCase())).length;
   const showing = ({ reading }: Look): number =>
     reading.elements.filter((each) => !isPassword(each) && each.value?.includes(wanted)).length;
-  if (!wanted || showing(after) > showing(before)) return true;
+  if (!wanted || showing(after) - showing(before) >= times) return true;
   const found = await recorder.sighted((sight) => matchesOf(sight, after, { text: wanted, source: "ocr" }));
-  // What stood there already is no echo, as when the password is the user's name.
-  return (found?.matches ?? []).some(({ element }) =>
-    looksDifferent(before.scene.frame, after.scene.frame, element.box),
-  );
+  const isNew = ({ element }: Match): boolean =>
+    looksDifferent(before.scene.frame, after.scene.frame, element.box);
+  return (found?.matches ?? []).filter(isNew).length >= times;
 }
 
 export function secretLine(name: string, note?: string): Line {
@@ -76,6 +92,8 @@ export function secretLine(name: string, note?: string): Line {
 
 /** `command` is the step that enters text that may be kept. */
 export function typedLines(recorder: Recorder, pieces: Piece[], command: Line["step"]): Line[] {
+  if (pieces.some(({ text, secret }) => secret && BREAKS.test(text)))
+    return [gap("a text had too many lines to check that none is a password.")];
   return pieces.map(({ text, secret }) =>
     secret
       ? secretLine(recorder.tape.newName(secret.field || "secret"), secret.note)
