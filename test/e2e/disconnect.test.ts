@@ -106,6 +106,32 @@ test("ends children that have left the app's session or ignore SIGTERM", async (
   await expect.poll(leftovers, { timeout: 3000 }).toEqual([]);
 });
 
+test("an app's `kill 0` ends no other, and what it leaves unmarked is ended with the session", async ({
+  connect,
+}) => {
+  const session = await connect(...script("exec xlogo"), "--allow-exec");
+  const file = join(await scratch(), "pid");
+  const wrapper = `trap '' TERM; env -i sleep 600 & echo $! >${file}; xev; kill 0`;
+  const { id } = await session.ok(
+    "linux",
+    "apps",
+    "start",
+    "--application",
+    "sh",
+    "--app-args",
+    JSON.stringify(["-c", wrapper]),
+  );
+  const xev = (await processesUsing(session.folder)).find(({ command }) => command.startsWith("xev"));
+  process.kill(xev?.pid as number, "SIGKILL");
+  await expect
+    .poll(async () => (await session.ok("linux", "apps", "list")).apps)
+    .toMatchObject([{ running: true }, { id, running: false }]);
+  const orphan = Number(await readFile(file, "utf8"));
+  expect(await isRunning(orphan)).toBe(true);
+  await session.ok("disconnect");
+  expect(await isRunning(orphan)).toBe(false);
+});
+
 test("leaves another session on the same account alone", async ({ connect }) => {
   const [leaving, staying] = await Promise.all([openGedit(connect), openGedit(connect)]);
   await leaving.session.ok("disconnect");

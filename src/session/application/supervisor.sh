@@ -2,7 +2,8 @@
 # input of /bin/sh, after `say` (see host/shell.ts), and keeps to POSIX and /proc.
 #
 # The shell leads a process group, sits in the session's folder, and marks what it starts with
-# RDPCLI_OWNER. The group and the mark between them find every descendant again, and nothing else.
+# RDPCLI_OWNER. Each app leads a group of its own, since many a script ends with `kill 0`.
+# The groups and the mark between them find every descendant again, and nothing else.
 # Each app has a role such as app.1. (with the last dot), and a folder of that name.
 #
 # The first shell stays to tidy up. After a lost link a new one adopts the folder, whose files say the rest:
@@ -13,7 +14,7 @@
 #   tenants     the same of processes with a window, which D-Bus may have started in an app's place
 #   deadline    the host's uptime at which the watchdog, if there is one, ends it all
 
-rdp_self=$$
+rdp_self=$$ rdp_groups=
 
 rdp_survey() { # APPLICATION [PATH]
   command -v Xvfb >/dev/null && say xvfb yes
@@ -213,12 +214,18 @@ rdp_launch() { # ROLE main|extra PROGRAM ARGUMENT...
     *=*) ;;
     *) /usr/bin/env --default-signal=INT true 2>/dev/null && set -- /usr/bin/env --default-signal=INT,QUIT "$@" ;;
   esac
+  rdp_file=$(command -v setsid) && set -- "$rdp_file" "$@"
   {
     exec 8<>"$rdp_role/alive"
     (cd "$rdp_home"; rdp_enter "$rdp_role"; rdp_customize && exec "$@") 8>&- &
-    echo $! >ready
-    wait $!
-    echo $? >"$rdp_role/status"
+    rdp_app=$!
+    echo $rdp_app >ready
+    wait $rdp_app
+    rdp_status=$?
+    # Once the group is empty, its number may become a stranger's. Until then this heir lives.
+    (while kill -s 0 -- "-$rdp_app"; do sleep 1; done) >/dev/null 2>&1 8>&- &
+    rdp_enrol "$rdp_role/heir" $! 2>/dev/null
+    echo $rdp_status >"$rdp_role/status"
   } 2>&1 | { tail -c 4096; : >"$rdp_role/logged"; } >"$rdp_role/log" 2>&1 &
   read -r rdp_pid <ready
   echo "$rdp_pid $(rdp_birth "$rdp_pid")" >"$rdp_role/pid"
@@ -239,6 +246,7 @@ rdp_find() { # [ROLE]
   for rdp_file in $(
     grep -lsF "RDPCLI_OWNER=$rdp_dir:$1" /proc/[0-9]*/environ
     [ -z "$1" ] && grep -ls -e ") [^Z] [0-9]* ${rdp_group:-$$} " -e ") [^Z] [0-9]* $$ " /proc/[0-9]*/stat
+    for rdp_pid in $rdp_groups; do grep -ls ") [^Z] [0-9]* $rdp_pid " /proc/[0-9]*/stat; done
     # Chromium writes over its environment, mark and all.
     for rdp_file in "$rdp_dir/$1"*/pid; do
       [ -f "$rdp_file" ] && read -r rdp_pid rdp_born <"$rdp_file" && [ -n "$rdp_born" ] &&
@@ -263,7 +271,16 @@ rdp_outwait() { # COMMAND...
 
 # Ends processes, by force if need be, and removes the sockets that they had no time to take out of /tmp.
 rdp_kill() { # [ROLE]
-  rdp_find "$1" || return 0
+  for rdp_file in "$rdp_dir/$1"*/pid; do
+    rdp_file=${rdp_file#"$rdp_dir/"}
+    { rdp_living "$rdp_file" || rdp_living "${rdp_file%/*}/heir"; } &&
+      read -r rdp_pid rdp_born <"$rdp_dir/$rdp_file" && rdp_groups="$rdp_groups $rdp_pid"
+  done
+  rdp_find "$1" && rdp_kill_found "$1"
+  rdp_groups=
+} 2>/dev/null
+
+rdp_kill_found() { # [ROLE]
   rdp_sockets=$(
     for rdp_pid in $rdp_pids; do echo "/proc/$rdp_pid/fd"; done | xargs ls -l |
       awk '/socket:\[/ { gsub(/[^0-9]/, "", $NF); own[$NF]; next } NF == 8 && $7 in own && $8 ~ /^\/tmp\// { print $8 }' - /proc/net/unix
@@ -274,7 +291,7 @@ rdp_kill() { # [ROLE]
   for rdp_file in $rdp_sockets; do
     [ -S "$rdp_file" ] && ! grep -qF " $rdp_file" /proc/net/unix && rm -f "$rdp_file"
   done
-} 2>/dev/null
+}
 
 rdp_last_words() { # ROLE
   rdp_kill "$1"
