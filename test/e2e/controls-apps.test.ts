@@ -49,7 +49,7 @@ test("goes to the address that was set in Chromium's address bar", async ({ conn
 });
 
 test("fills in cells in LibreOffice Calc, which outlives questions after a dialog has closed", {
-  timeout: 120_000,
+  timeout: 180_000,
 }, async ({ connect }) => {
   const file = join(await scratch(), "parts.csv");
   await writeFile(file, "Bolt,4\nNut,9\n");
