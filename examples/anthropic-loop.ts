@@ -1,5 +1,5 @@
 // Lets Claude do a task in a session. It needs ANTHROPIC_API_KEY.
-//   RDPCLI_SESSION=s_7k2m9q npx tsx examples/anthropic-loop.ts MODEL 'Write a haiku and save it'
+//   RDPCLI_SESSION=s_7k2m9q node examples/anthropic-loop.ts MODEL 'Write a haiku and save it'
 import Anthropic from "@anthropic-ai/sdk";
 import { anthropicComputer, attach } from "rdp-cli";
 

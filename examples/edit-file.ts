@@ -1,6 +1,6 @@
 // Adds a line to a local text file with gedit on another machine, and fetches the result.
 //   rdp-cli profile save --name work --host HOST
-//   npx tsx examples/edit-file.ts work report.txt result.txt
+//   node examples/edit-file.ts work report.txt result.txt
 import { basename } from "node:path";
 import { connect, type Screenshot } from "rdp-cli";
 

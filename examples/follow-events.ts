@@ -1,5 +1,5 @@
 // Says what happens in a session, until it is disconnected.
-//   npx tsx examples/follow-events.ts s_7k2m9q
+//   node examples/follow-events.ts s_7k2m9q
 import { attach } from "rdp-cli";
 
 const session = await attach(process.argv[2]);

@@ -1,5 +1,5 @@
 // Lets an OpenAI model do a task in a session. It needs OPENAI_API_KEY.
-//   RDPCLI_SESSION=s_7k2m9q npx tsx examples/openai-loop.ts MODEL 'Write a haiku and save it'
+//   RDPCLI_SESSION=s_7k2m9q node examples/openai-loop.ts MODEL 'Write a haiku and save it'
 import OpenAI from "openai";
 import { attach, openAIComputer } from "rdp-cli";
 

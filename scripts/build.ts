@@ -22,7 +22,7 @@ async function bundle(entry: string, options: BuildOptions): Promise<string> {
     entryPoints: [entry],
     bundle: true,
     platform: "node",
-    target: "node20.19",
+    target: "node26",
     loader: { ".sh": "text" },
     ...options,
     write: false,

@@ -16,12 +16,17 @@ export type Call = (command: string, args: Arguments) => Promise<unknown>;
 
 /** What one suite runs on: an sshd, the two ways to it, and a broker. */
 export class Stage {
-  private constructor(
-    readonly sshd: Sshd,
-    readonly cli: Cli,
-    readonly ports: Record<Route, number>,
-    private readonly started: { stop(): unknown }[],
-  ) {}
+  readonly sshd: Sshd;
+  readonly cli: Cli;
+  readonly ports: Record<Route, number>;
+  private readonly started: { stop(): unknown }[];
+
+  private constructor(sshd: Sshd, cli: Cli, ports: Record<Route, number>, started: { stop(): unknown }[]) {
+    this.sshd = sshd;
+    this.cli = cli;
+    this.ports = ports;
+    this.started = started;
+  }
 
   static async during<T>(suite: (stage: Stage) => Promise<T>): Promise<T> {
     const sshd = await startSshd();

@@ -42,7 +42,7 @@ export class ClientConnection {
     this.#socket = socket;
     this.#broker = broker;
     const reader = new FrameReader<ClientMessage>();
-    socket.on("data", (chunk) => {
+    socket.on("data", (chunk: Buffer) => {
       try {
         for (const { message } of reader.read(chunk)) this.#receive(message);
       } catch {

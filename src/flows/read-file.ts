@@ -24,9 +24,7 @@ export async function readBounded(path: string, maxBytes: number): Promise<Buffe
 export function decode(bytes: Buffer, encoding = "utf-8"): string | undefined {
   const marked = { fffe: "utf-16le", feff: "utf-16be", efbb: "utf-8" }[bytes.toString("hex", 0, 2)];
   try {
-    const decoder = new TextDecoder(marked ?? encoding, { fatal: true });
-    // In one call, Node 20 reads windows-1252 as Latin-1, which has no €.
-    const text = decoder.decode(bytes, { stream: true }) + decoder.decode();
+    const text = new TextDecoder(marked ?? encoding, { fatal: true }).decode(bytes);
     return text.includes("\0") ? undefined : text.replaceAll(/\r\n?/g, "\n");
   } catch {
     return undefined;

@@ -114,7 +114,7 @@ export class BrokerClient {
         resolve(hello);
       };
       const reader = new FrameReader<BrokerMessage>();
-      this.#socket.on("data", (chunk) => {
+      this.#socket.on("data", (chunk: Buffer) => {
         for (const { message, attachment } of reader.read(chunk)) {
           if (message.type === "hello") greeted(message);
           else this.#receive(message, attachment);

@@ -16,8 +16,11 @@ type Word = string | number;
 /** Works as an agent would that never sees a pixel: each input cites the reply before it. */
 export class Reader {
   private next: string | undefined;
+  readonly session: Session;
 
-  constructor(readonly session: Session) {}
+  constructor(session: Session) {
+    this.session = session;
+  }
 
   /** A snapshot of a screen at rest, once it has this text. */
   async sees(text: string): Promise<Snapshot> {

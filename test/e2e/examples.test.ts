@@ -13,10 +13,12 @@ import { openXterm, plainApp } from "./apps.ts";
 import { scratch, test } from "./fixtures.ts";
 
 const EXAMPLES = fileURLToPath(new URL("../../examples", import.meta.url));
-const TSX = fileURLToPath(new URL("../../node_modules/.bin/tsx", import.meta.url));
 
 const run = (cli: Cli, [name, ...args]: string[], env?: object) =>
-  start(TSX, [join(EXAMPLES, String(name)), ...args], { cwd: cli.folder, env: { ...cli.env, ...env } });
+  start(process.execPath, [join(EXAMPLES, String(name)), ...args], {
+    cwd: cli.folder,
+    env: { ...cli.env, ...env },
+  });
 
 async function printedBy(program: ReturnType<typeof run>): Promise<string> {
   const { status, stdout, stderr } = await program.outcome;

@@ -34,7 +34,9 @@ test("an install without the engine names the command that adds it, and then fin
   const folder = join(String(cli.env.RDPCLI_DATA_DIR), "ocr");
   const refused = await wait();
   expect(refused).toMatchObject(failure("unsupported", "OCR engine"));
-  expect(refused.error?.hint).toContain(`npm install --prefix '${folder}' ${PACKAGES.join(" ")}`);
+  expect(refused.error?.hint).toContain(
+    `npm install --ignore-scripts --prefix '${folder}' ${PACKAGES.join(" ")}`,
+  );
   const tested = Object.entries(manifest.devDependencies).map(([name, version]) => `${name}@${version}`);
   expect(tested).toEqual(expect.arrayContaining(PACKAGES));
 

@@ -89,13 +89,17 @@ const digest = async (path: string) =>
 class Work {
   /** What the note held when it was last saved. */
   private saved = "";
+  private readonly session: Session;
+  private readonly link: Link;
+  private readonly root: string;
+  private readonly note: string;
 
-  constructor(
-    private readonly session: Session,
-    private readonly link: Link,
-    private readonly root: string,
-    private readonly note: string,
-  ) {}
+  constructor(session: Session, link: Link, root: string, note: string) {
+    this.session = session;
+    this.link = link;
+    this.root = root;
+    this.note = note;
+  }
 
   async brokerPid(): Promise<number> {
     return (await this.session.cli.ok<{ pid: number }>(["broker", "status"])).pid;

@@ -9,7 +9,7 @@ test("the log names a fault's place, never its message, and stays under 1 MiB", 
   const script = `
     import { logFault } from ${JSON.stringify(new URL("../../src/protocol/log.ts", import.meta.url))};
     for (let n = 0; n < 10000; n++) logFault("type", new TypeError("hunter2\\n    at hunter3 (typed.js:1:1)"));`;
-  const args = ["--import", "tsx", "--input-type=module", "--eval", script];
+  const args = ["--input-type=module", "--eval", script];
   expect(spawnSync(process.execPath, args, { stdio: ["ignore", "ignore", openSync(path, "a")] }).status).toBe(
     0,
   );

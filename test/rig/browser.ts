@@ -22,8 +22,10 @@ export class Person {
   readonly faults: string[] = [];
   /** The size of each binary message that the page has received. */
   readonly frames: number[] = [];
+  readonly page: Page;
 
-  private constructor(readonly page: Page) {
+  private constructor(page: Page) {
+    this.page = page;
     page.setDefaultTimeout(15_000);
     page.on("pageerror", ({ message }) => this.faults.push(message));
     page.on(

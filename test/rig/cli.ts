@@ -33,12 +33,11 @@ export class Cli {
   readonly home: string;
   readonly runtimeDir: string;
   readonly env: NodeJS.ProcessEnv;
+  /** The working folder of every command. */
+  readonly folder: string;
 
-  private constructor(
-    /** The working folder of every command. */
-    readonly folder: string,
-    env: NodeJS.ProcessEnv,
-  ) {
+  private constructor(folder: string, env: NodeJS.ProcessEnv) {
+    this.folder = folder;
     this.home = join(folder, "home");
     this.runtimeDir = join(folder, "run");
     // Nothing else is inherited: not the user's display, bus or agent, nor the slow NODE_EXTRA_CA_CERTS.

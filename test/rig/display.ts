@@ -15,12 +15,12 @@ const walkTree = <T>(walk: () => Promise<T>) => until(walk, { timeoutMs: 3000 })
 export class Display {
   readonly env: NodeJS.ProcessEnv;
   private readonly started: Program[] = [];
+  readonly name: string;
+  readonly xauthority: string;
 
-  constructor(
-    readonly name: string,
-    readonly xauthority: string,
-    env: NodeJS.ProcessEnv = {},
-  ) {
+  constructor(name: string, xauthority: string, env: NodeJS.ProcessEnv = {}) {
+    this.name = name;
+    this.xauthority = xauthority;
     this.env = { PATH: process.env.PATH, LANG: "C.UTF-8", DISPLAY: name, XAUTHORITY: xauthority, ...env };
   }
 

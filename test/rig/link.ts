@@ -32,8 +32,11 @@ const QUEUE_MS = 10;
 class Wire {
   bytes = 0;
   private freeAt = 0;
+  private readonly shape: LinkShape;
 
-  constructor(private readonly shape: LinkShape) {}
+  constructor(shape: LinkShape) {
+    this.shape = shape;
+  }
 
   /** Takes a turn on the wire, and says when these bytes reach the other end. */
   send(bytes: number): number {
@@ -52,13 +55,16 @@ class Lane {
   private readonly inFlight: { arrival: number; data: Buffer | "end" }[] = [];
   private timer?: NodeJS.Timeout;
   private stalled = false;
+  private readonly from: Socket;
+  private readonly to: Socket;
+  private readonly wire: Wire;
+  private readonly opensAt: number;
 
-  constructor(
-    private readonly from: Socket,
-    private readonly to: Socket,
-    private readonly wire: Wire,
-    private readonly opensAt: number,
-  ) {
+  constructor(from: Socket, to: Socket, wire: Wire, opensAt: number) {
+    this.from = from;
+    this.to = to;
+    this.wire = wire;
+    this.opensAt = opensAt;
     from.on("data", (chunk: Buffer) => {
       for (let offset = 0; offset < chunk.length; offset += PACKET_BYTES) {
         this.send(chunk.subarray(offset, offset + PACKET_BYTES));

@@ -21,11 +21,14 @@ export interface AgentOptions {
 
 /** The official MCP client, on a server of the built CLI. */
 export class Agent {
-  private constructor(
-    readonly client: Client,
-    /** What the server has written to standard error. */
-    readonly stderr: Buffer[],
-  ) {}
+  readonly client: Client;
+  /** What the server has written to standard error. */
+  readonly stderr: Buffer[];
+
+  private constructor(client: Client, stderr: Buffer[]) {
+    this.client = client;
+    this.stderr = stderr;
+  }
 
   static async start(cli: Cli, flags: string[] = [], options: AgentOptions = {}): Promise<Agent> {
     const transport = new StdioClientTransport({

@@ -41,13 +41,15 @@ export const application = (path: string, ...args: string[]) => [
 export class Session {
   readonly id: string;
   private shots = 0;
+  readonly cli: Cli;
+  readonly connected: Connected;
+  /** The session's display as the stock X tools see it. */
+  readonly display: Display;
 
-  private constructor(
-    readonly cli: Cli,
-    readonly connected: Connected,
-    /** The session's display as the stock X tools see it. */
-    readonly display: Display,
-  ) {
+  private constructor(cli: Cli, connected: Connected, display: Display) {
+    this.cli = cli;
+    this.connected = connected;
+    this.display = display;
     this.id = connected.session;
   }
 

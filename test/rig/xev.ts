@@ -45,10 +45,13 @@ export class EventLog {
     return ["-c", 'exec stdbuf -oL xev -event mouse -event keyboard -event property > "$0"', log];
   }
 
-  constructor(
-    private readonly display: Display,
-    private readonly log: string,
-  ) {}
+  private readonly display: Display;
+  private readonly log: string;
+
+  constructor(display: Display, log: string) {
+    this.display = display;
+    this.log = log;
+  }
 
   /** Every event since the last call. A mark sent after them proves that no more are on their way. */
   async take(): Promise<InputEvent[]> {

@@ -9,7 +9,11 @@ export const middle = ({ x, y, width, height }: Box) => ({
 
 /** What an app, or a person at its desktop, does behind rdp-cli's back. */
 export abstract class FarSide<Place> {
-  constructor(readonly display: Display) {}
+  readonly display: Display;
+
+  constructor(display: Display) {
+    this.display = display;
+  }
 
   /** In screen pixels. */
   abstract box(place: Place): Promise<Box>;

@@ -39,11 +39,11 @@ export async function commandLine(app: AppName, folder: string): Promise<[string
 }
 
 export class NativeApp extends FarSide<Spot> {
-  private constructor(
-    display: Display,
-    readonly window: Box,
-  ) {
+  readonly window: Box;
+
+  private constructor(display: Display, window: Box) {
     super(display);
+    this.window = window;
   }
 
   /** Waits until the app has the focus and has drawn itself. */

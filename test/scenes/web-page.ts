@@ -22,13 +22,13 @@ const RECORDER = `<script>
 export class WebPage extends FarSide<string> {
   private offset = { x: 0, y: 0 };
   private paints = 0;
+  private readonly browser: BrowserContext;
+  private readonly page: Page;
 
-  private constructor(
-    desktop: Desktop,
-    private readonly browser: BrowserContext,
-    private readonly page: Page,
-  ) {
+  private constructor(desktop: Desktop, browser: BrowserContext, page: Page) {
     super(desktop.display);
+    this.browser = browser;
+    this.page = page;
   }
 
   static async open(desktop: Desktop): Promise<WebPage> {

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import type { Patch } from "../../src/desktop/desktop.ts";
 import { type Size, wholeOf } from "../../src/desktop/geometry.ts";

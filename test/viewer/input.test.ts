@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { actionsFor, NOTHING_HELD } from "../../src/viewer/held.ts";
 import { parsePageMessage } from "../../src/viewer/page-messages.ts";

@@ -9,11 +9,15 @@ export const PEER_NAME = "x11vnc with noVNC";
 
 /** Our viewer, which reaches the display through SSH, and the peer on that display, in one Chromium. */
 export class Contenders {
-  private constructor(
-    private readonly browser: Browser,
-    readonly ours: Served,
-    readonly peer: Served,
-  ) {}
+  private readonly browser: Browser;
+  readonly ours: Served;
+  readonly peer: Served;
+
+  private constructor(browser: Browser, ours: Served, peer: Served) {
+    this.browser = browser;
+    this.ours = ours;
+    this.peer = peer;
+  }
 
   static async start(stage: Stage, session: Session): Promise<Contenders> {
     const { url } = await session.ok<{ url: string }>("watch");

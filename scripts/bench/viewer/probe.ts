@@ -34,11 +34,14 @@ const PROBE = `{
 
 /** A viewer's page, ours or the peer's, with a stopwatch on its canvas. Times are milliseconds of the wall clock. */
 export class ProbedPage {
-  private constructor(
-    readonly page: Page,
-    /** From the start of navigation until opposite corners of the screen were drawn. */
-    readonly firstFrameMs: number,
-  ) {}
+  readonly page: Page;
+  /** From the start of navigation until opposite corners of the screen were drawn. */
+  readonly firstFrameMs: number;
+
+  private constructor(page: Page, firstFrameMs: number) {
+    this.page = page;
+    this.firstFrameMs = firstFrameMs;
+  }
 
   /** In a fresh profile, with nothing cached. */
   static async open(browser: Browser, url: string): Promise<ProbedPage> {

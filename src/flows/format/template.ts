@@ -11,7 +11,11 @@ export type Scope = ReadonlyMap<string, unknown>;
 
 /** Stands for a secret parameter. The value itself never enters a scope. */
 export class Secret {
-  constructor(readonly name: string) {}
+  readonly name: string;
+
+  constructor(name: string) {
+    this.name = name;
+  }
 }
 
 const QUOTED = `"[^"]*"|'[^']*'`;

@@ -61,13 +61,20 @@ export interface Context {
 
 /** A step did not work. Unlike any other error, this leaves `recover` something to do. */
 export class StepFailure extends Error {
+  readonly error: RdpError;
+  readonly step: { at: string; do: string; file: string; line: number; dispatched: boolean | "unknown" };
+  /** The flow says that the app has refused the row. */
+  readonly isRejection: boolean;
+
   constructor(
-    readonly error: RdpError,
-    readonly step: { at: string; do: string; file: string; line: number; dispatched: boolean | "unknown" },
-    /** The flow says that the app has refused the row. */
-    readonly isRejection = false,
+    error: RdpError,
+    step: { at: string; do: string; file: string; line: number; dispatched: boolean | "unknown" },
+    isRejection = false,
   ) {
     super(error.message);
+    this.error = error;
+    this.step = step;
+    this.isRejection = isRejection;
   }
 }
 

@@ -1,6 +1,6 @@
 import { existsSync, rmSync, statSync } from "node:fs";
 import { basename, extname } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { head } from "../../../flows/format/flow.ts";
 import { compose, linesOf } from "../../../flows/record/compose.ts";
 import type { Entry } from "../../../flows/record/entries.ts";
