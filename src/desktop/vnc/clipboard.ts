@@ -15,6 +15,8 @@ const [CAPS, REQUEST, PEEK, NOTIFY, PROVIDE] = [1 << 24, 1 << 25, 1 << 26, 1 << 
 const MAX_READ_BYTES = 8 * 1024 * 1024;
 /** Servers drop more than this, TigerVNC silently. */
 const MAX_WRITE_BYTES = 250_000;
+/** x11vnc and wayvnc ignore an empty text, and keep the old one. */
+const BLANK = " ";
 const ANSWER_MS = 5000;
 
 type Content =
@@ -27,6 +29,7 @@ export class VncClipboard {
   readonly #dialect: () => Dialect;
   #content: Content = { state: "untold" };
   #announced: number | undefined;
+  #harmless: Content | undefined;
   #isDeaf = false;
 
   constructor(connection: Connection, dialect: () => Dialect) {
@@ -98,13 +101,18 @@ export class VncClipboard {
       this.#connection.send(this.#actions & NOTIFY ? extended(NOTIFY | TEXT) : provision(text));
       return;
     }
-    const { blank, takesUtf8 } = this.#dialect();
-    const bytes = Buffer.from(text || blank, takesUtf8 ? "utf8" : "latin1");
+    const bytes = Buffer.from(text || BLANK, this.#dialect().takesUtf8 ? "utf8" : "latin1");
     this.#connection.send(pack("1124", 6, 0, 0, bytes.length), bytes);
+  }
+
+  /** `wipe` leaves alone what the clipboard holds now. */
+  spare(): void {
+    this.#harmless = this.#content;
   }
 
   /** Whatever a server that is not yet heeding us tells meanwhile may be what was to be wiped. */
   wipe(): void {
+    if (this.#content === this.#harmless && !this.#dialect().tellsLate) return;
     this.write("");
     const left = this.#dialect().clipboardFrom - performance.now();
     if (left <= 0) return;
@@ -129,7 +137,7 @@ export class VncClipboard {
     if (length < 0) return this.#readExtended(body);
     // Text in Latin-1 is hardly ever valid UTF-8 by chance.
     const text = body.toString(isUtf8(body) ? "utf8" : "latin1");
-    const isEcho = this.#content.state === "ours" && (this.#content.text || this.#dialect().blank) === text;
+    const isEcho = this.#content.state === "ours" && (this.#content.text || BLANK) === text;
     if (!isEcho) this.#copied({ state: "theirs", text });
   }
 

@@ -4,9 +4,11 @@ export interface Dialect {
   takesUtf8: boolean;
   /** Whether it announces the extended clipboard, and then ignores what is sent by it. */
   feignsExtended: boolean;
-  /** What it takes in place of an empty clipboard, if it ignores one. */
-  blank: string;
+  /** Whether it presses whichever key bears a character, with no care for that character's level in the layout. */
+  ignoresLevels: boolean;
   mayBeWayland: boolean;
+  /** Whether news of a copy may take many seconds. */
+  tellsLate: boolean;
   /** The `performance.now()` from which it is sure to heed the clipboard. */
   clipboardFrom: number;
 }
@@ -17,13 +19,15 @@ const X11VNC_CLIPBOARD_MS = 48_000;
 export function dialectOf(desktopName: string, identity: string, linkedAt: number): Dialect {
   // x11vnc can be given any name, and says only which library it is built on.
   const isLibVnc = identity.includes("LibVNCServer");
-  const isX11vnc = isLibVnc && !desktopName.endsWith("(shared desktop)");
+  const isKrfb = isLibVnc && desktopName.endsWith("(shared desktop)");
+  const isX11vnc = isLibVnc && !isKrfb;
   const isWayvnc = desktopName === "WayVNC";
   return {
     takesUtf8: isLibVnc || isWayvnc,
     feignsExtended: isLibVnc,
-    blank: isWayvnc ? " " : "",
-    mayBeWayland: isWayvnc || (isLibVnc && !isX11vnc),
+    ignoresLevels: isKrfb,
+    mayBeWayland: isWayvnc || isKrfb,
+    tellsLate: isX11vnc,
     clipboardFrom: linkedAt + (isX11vnc ? X11VNC_CLIPBOARD_MS : 0),
   };
 }

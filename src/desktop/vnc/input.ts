@@ -31,7 +31,7 @@ const MAX_UNSEEN = 2;
 const STALL_MS = 5000;
 
 /** Servers drop other characters without a word: all that their layout lacks, or all after the first few. */
-export function hasKey(keysym: number): boolean {
+function isAsciiOrFunction(keysym: number): boolean {
   return keysym < 0x7f || !isCharacter(keysym);
 }
 
@@ -49,12 +49,17 @@ export class VncInput {
     this.#pixels = pixels;
   }
 
+  hasKey(keysym: number): boolean {
+    const isLayoutBound = keysym < 0x7f && !/[a-z ]/i.test(String.fromCharCode(keysym));
+    return isAsciiOrFunction(keysym) && !(isLayoutBound && this.#dialect().ignoresLevels);
+  }
+
   isHeld(button: Button): boolean {
     return (this.#buttons & BUTTONS[button]) !== 0;
   }
 
   async perform(actions: Action[], dispatch: Dispatch): Promise<void> {
-    requireKeys(actions.flatMap((action) => (action.type === "key" ? action.keysym : [])));
+    if (actions.some((action) => action.type === "key" && !isAsciiOrFunction(action.keysym))) throw noKey();
     const first = actions.find(({ type }) => type === "move" || type === "button" || type === "wheel");
     if (first && first.type !== "move" && !this.#pixels.cursor.at)
       throw new RdpError(
@@ -81,7 +86,7 @@ export class VncInput {
   }
 
   async type(keysyms: number[], dispatch: Dispatch, onSent: (count: number) => void): Promise<void> {
-    requireKeys(keysyms);
+    if (!keysyms.every((keysym) => this.hasKey(keysym))) throw noKey();
     const pixels = this.#pixels;
     for (let sent = 0, unseen = 0; sent < keysyms.length; ) {
       const piece = keysyms.slice(sent, sent + PIECE);
@@ -170,11 +175,10 @@ function stalled(): RdpError {
   );
 }
 
-function requireKeys(keysyms: number[]): void {
-  if (keysyms.every(hasKey)) return;
-  throw new RdpError(
+function noKey(): RdpError {
+  return new RdpError(
     "unsupported",
-    "Over VNC only ASCII characters are sure to arrive as keys, so nothing was sent.",
-    "`type --text` pastes the others. A secret is never pasted: use `handoff --private`.",
+    "This VNC server may drop or mistake some of these characters as keys, so nothing was sent.",
+    "`type --text` pastes them. A secret is never pasted: use `handoff --private`.",
   );
 }

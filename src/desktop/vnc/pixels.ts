@@ -134,8 +134,8 @@ export class VncPixels implements PixelSource {
 
   #ask(): void {
     const { width, height } = this.#screen;
-    // It wanders along the last row, so that a late answer is not taken for the next one.
-    const at = { x: (this.#answered * 67) % width, y: height - 1 };
+    // The two lower corners take turns, so that a late answer is not taken for the next one.
+    const at = { x: (this.#answered % 2) * (width - 1), y: height - 1 };
     const whole = wholeOf(this.#screen);
     this.#probe = { at, sentAt: performance.now() };
     if (this.#isBlank) this.#connection.send(request(false, whole));

@@ -9,7 +9,7 @@ import { EXTENDED_CLIPBOARD, VncClipboard } from "./clipboard.ts";
 import { Connection } from "./connection.ts";
 import { type Dialect, dialectOf } from "./dialect.ts";
 import { logIn } from "./handshake.ts";
-import { hasKey, VncInput } from "./input.ts";
+import { VncInput } from "./input.ts";
 import { ENCODINGS, SET_PIXEL_FORMAT, VncPixels } from "./pixels.ts";
 import { pack, printable } from "./wire.ts";
 
@@ -60,6 +60,7 @@ async function open(endpoint: Endpoint, life: AbortController): Promise<Desktop>
     await abortable(pixels.sync(), signal);
   };
   const privacy = brokerMark(endpoint, closed, () => clipboard.wipe());
+  privacy.changes.listen(() => privacy.isSet && clipboard.spare());
   return {
     get capabilities() {
       const features = [...pixels.features, ...(clipboard.isExtended ? ["extended_clipboard"] : [])].sort();
@@ -74,7 +75,7 @@ async function open(endpoint: Endpoint, life: AbortController): Promise<Desktop>
       closed.throwIfAborted();
       return { pointer: pixels.cursor.at ?? { x: 0, y: 0 }, focus: undefined, surfaces: [] };
     },
-    hasKey,
+    hasKey: (keysym) => input.hasKey(keysym),
     perform: (actions, dispatch) => input.perform(actions, dispatch),
     type: (keysyms, dispatch, onSent) => input.type(keysyms, dispatch, onSent).then(() => false),
     checkPaste: (text, signal) => clipboard.prepare(text, signal),
