@@ -47,6 +47,7 @@ const bench = {
   grim: ["grim"],
 };
 const peers = {
+  "freerdp2-x11": ["xfreerdp"],
   novnc: ["/usr/share/novnc/vnc_lite.html"],
   websockify: ["websockify"],
   gvncviewer: ["gvnccapture"],

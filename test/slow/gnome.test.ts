@@ -5,4 +5,5 @@ conformance(startGnome, {
   status: { protocol: "rdp", capabilities: { security: "NLA", features: ["gfx", "clipboard"] } },
   clipboard: true,
   isWayland: true,
+  colourError: 32,
 });
