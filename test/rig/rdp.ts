@@ -50,7 +50,7 @@ export async function listensOn(port: number, server: Program): Promise<void> {
 }
 
 /** xrdp with TLS and its clipboard, showing an Xvnc desktop as its session manager would. */
-export async function startXrdp(security = "tls") {
+export async function startXrdp() {
   const [desktop, folder, port] = [await startTigerVnc(), await makeScratch("xrdp"), await freePort()];
   const certificate = await makeCertificate(folder);
   await desktop.display.run("xsetroot", "-solid", "gray40");
@@ -59,7 +59,7 @@ export async function startXrdp(security = "tls") {
     fork=true
     port=tcp://127.0.0.1:${port}
     tcp_nodelay=true
-    security_layer=${security}
+    security_layer=tls
     certificate=${certificate.cert}
     key_file=${certificate.key}
     autorun=desktop
