@@ -30,12 +30,12 @@ test.each(["ctrl+", "ctrl + s", "+a", "ctrl+nosuchkey", "hello", "constructor", 
   },
 );
 
-test("any text is either read as chords or refused as wrong usage", () => {
+test("any text is either read as chords or refused as wrong usage", async () => {
   const part = fc.oneof(
     fc.constantFrom("+", " ", "ctrl", "F1", "İ"),
     fc.string({ unit: "binary", maxLength: 2 }),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit: part }), (text) => {
       let chords: number[][];
       try {

@@ -6,5 +6,5 @@ test("ten seeded faults lose nothing, double nothing and leave nothing", { timeo
   sshd,
   cli,
 }) => {
-  expect(await runFaults(sshd, cli, planRounds(10, 1))).toMatchObject({ rounds: 10 });
+  expect(await runFaults(sshd, cli, await planRounds(10, 1))).toMatchObject({ rounds: 10 });
 });

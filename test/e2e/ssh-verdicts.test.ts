@@ -61,7 +61,7 @@ test("any known_hosts gets the verdict that ssh gives it", async () => {
   const file = (maxLength: number) => fc.array(line, { maxLength }).map((lines) => lines.flat().join(""));
   const seen = new Set();
   await fc.assert(
-    fc.asyncProperty(file(4), file(2), async (user, system) => {
+    fc.property(file(4), file(2), async (user, system) => {
       await Promise.all([writeFile(at("user"), user), writeFile(at("system"), system)]);
       const [verdict, expected] = await Promise.all([ours(), ofSsh()]);
       expect(verdict).toBe(expected);

@@ -36,14 +36,18 @@ const HANG_MS = STEP_TIMEOUT_MS + 10_000;
 const FILE_BYTES = 3 * 1024 * 1024;
 
 /** Every fault comes up in turn. A silence takes 12 s to be noticed, so it has only every `silenceEvery`th round. */
-export function planRounds(count: number, seed: number, silenceEvery = Number.POSITIVE_INFINITY): Round[] {
+export async function planRounds(
+  count: number,
+  seed: number,
+  silenceEvery = Number.POSITIVE_INFINITY,
+): Promise<Round[]> {
   const quick = FAULTS.filter((fault) => fault !== "silence");
   const draws = fc.record({
     step: fc.constantFrom("type", "type", ...STEPS),
     atMs: fc.integer({ min: 40, max: 600 }),
     lastsMs: fc.integer({ min: 100, max: 1500 }),
   });
-  return fc.sample(draws, { seed, numRuns: count, unbiased: true }).map((draw, index) => ({
+  return (await fc.sample(draws, { seed, numRuns: count, unbiased: true })).map((draw, index) => ({
     ...draw,
     fault: (index + 1) % silenceEvery === 0 ? "silence" : (quick[index % quick.length] as Round["fault"]),
   }));

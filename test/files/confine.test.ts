@@ -27,7 +27,7 @@ test("whatever the links, a path is refused or leads where the kernel says, insi
   const files = new LocalFiles(0o022);
   const seen = { refused: 0, throughLink: 0 };
   const routes = (length: number) => fc.array(route, { minLength: length, maxLength: length });
-  const property = fc.asyncProperty(routes(LINKS.length), routes(20), async (targets, paths) => {
+  const property = fc.property(routes(LINKS.length), routes(20), async (targets, paths) => {
     const around = mkdtempSync(`${base}/`);
     const root = join(around, "root");
     const isInside = (path: string) => `${path}/`.startsWith(`${root}/`);
@@ -71,9 +71,9 @@ test("an absolute path may use the name that the user gave the root", async () =
   await expect(find("/given/name/../file")).rejects.toMatchObject({ code: "path_outside_root" });
 });
 
-test("a plain name stays in its folder", () => {
+test("a plain name stays in its folder", async () => {
   const name = fc.string({ unit: fc.constantFrom(".", "/", "a", "\n", "-"), maxLength: 4 });
-  fc.assert(
+  await fc.assert(
     fc.property(name, (text) => {
       const joined = posix.join("/in/here", text);
       expect(isPlainName(text)).toBe(posix.dirname(joined) === "/in/here" && posix.basename(joined) === text);

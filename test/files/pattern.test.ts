@@ -10,7 +10,7 @@ test("a pattern matches the names that the shell's does", async () => {
     maxLength: 5,
   });
   const name = fc.string({ unit: fc.constantFrom("a", "b", ".", "+", "\n"), maxLength: 5 });
-  const cases = fc.sample(fc.tuple(pattern, name), 2000);
+  const cases = await fc.sample(fc.tuple(pattern, name), 2000);
   const input = cases
     .map(([glob, text]) => `case '${text}' in ${glob}) echo true;; *) echo false;; esac\n`)
     .join("");

@@ -6,8 +6,9 @@ import { buffer } from "node:stream/consumers";
 import { expect, onTestFinished } from "vitest";
 import { FileRoot } from "../../src/files/file-root.ts";
 import { Transfers } from "../../src/files/transfers.ts";
+import { reach } from "../../src/host/destination.ts";
 import { withFile } from "../../src/host/file-system.ts";
-import { SshHost } from "../../src/host/ssh/ssh-host.ts";
+import { Keyring } from "../../src/host/ssh/keyring.ts";
 import { newId } from "../../src/session/ids.ts";
 import { readTree, rewriteUnseen, shown } from "../e2e/file-roots.ts";
 import { scratch, test } from "../e2e/fixtures.ts";
@@ -18,8 +19,9 @@ const CONTENT = randomBytes(1_000_000);
 const wish = (path: string) => ({ path, overwrite: false, umask: 0o022 });
 
 async function openTransfers({ port, user, home, clientKey, knownHosts }: Sshd) {
-  const account = { host: "127.0.0.1", port, user, home, keyFile: clientKey, knownHostsFiles: [knownHosts] };
-  const host = await SshHost.connect(account, signal);
+  const ssh = { host: "127.0.0.1", port, user, ssh_key: clientKey, ssh_known_hosts: knownHosts };
+  const caller = { cwd: home, umask: 0o022, env: { HOME: home } };
+  const host = await reach({ caller, ssh }, new Keyring(), undefined, signal);
   const root = new FileRoot({
     path: await scratch(),
     isDefault: false,
@@ -27,6 +29,7 @@ async function openTransfers({ port, user, home, clientKey, knownHosts }: Sshd) 
   });
   const transfers = new Transfers(root, {
     hostName: host.name,
+    sessionId: newId("s", 6),
     dataFolder: await scratch(),
     newId: () => newId("t", 8),
   });

@@ -54,10 +54,10 @@ it.each([
   await expect(read(content)).rejects.toThrow(message);
 });
 
-it("reads back any cells that were written in quotes", () => {
+it("reads back any cells that were written in quotes", async () => {
   const cell = fc.string({ unit: fc.constantFrom(..."a1,;\t\"' \n|é") });
   const rows = fc.array(fc.record({ id: fc.nat().map(String), note: cell }));
-  fc.assert(
+  await fc.assert(
     fc.property(rows, fc.constantFrom(",", ";", "\t"), (written, delimiter) => {
       const text = stringify(written, { header: true, columns: ["id", "note"], quoted: true, delimiter });
       expect(parseCsv("x.csv", text, ["id", "note"]).map(({ cells }) => cells)).toEqual(written);

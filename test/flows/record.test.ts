@@ -10,10 +10,10 @@ import { fc } from "../seeded.ts";
 
 const key = { step: { do: "key", keys: "F5" } };
 
-test("any text comes back from the file as it was typed, in whatever pieces", () => {
+test("any text comes back from the file as it was typed, in whatever pieces", async () => {
   const unit = fc.constantFrom(..."{{{}}\"'#:, -[]\\\n\t&*!|>%@`é世1~\u00a0\u2028", "null", "no", "😀");
   const piece = fc.string({ unit, minLength: 1 });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece, { minLength: 1 }), piece, (pieces, note) => {
       const lines = linesOf(
         [...pieces.map((text) => ({ step: literal({ do: "type", text }) })), { ...key, note }].flatMap(

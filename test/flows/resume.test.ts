@@ -47,7 +47,7 @@ it("enters each row once, wherever runs die and however they are taken up", asyn
   let folders = 0;
 
   await fc.assert(
-    fc.asyncProperty(fc.array(crash, { maxLength: 4 }), async (crashes) => {
+    fc.property(fc.array(crash, { maxLength: 4 }), async (crashes) => {
       const app = { start: 0, form: "", saved: [] as string[], tookLastInput: false };
       let dataFolder = join(root, `${folders++}`);
       let runs = 0;

@@ -7,8 +7,8 @@ const awkward = fc
   .array(fc.oneof(fc.constantFrom("{{ b }}", "{{", "}}", "$&", "\n"), fc.string()))
   .map((parts) => parts.join(""));
 
-it("puts any value in as it is, and never reads it again", () => {
-  fc.assert(
+it("puts any value in as it is, and never reads it again", async () => {
+  await fc.assert(
     fc.property(awkward, (a) => {
       const scope = new Map(Object.entries({ a, b: "read again" }));
       expect(fill({ list: ["{{a}}", "<{{ a }}|{{ a }}>"] }, scope)).toEqual({ list: [a, `<${a}|${a}>`] });

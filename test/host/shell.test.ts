@@ -30,7 +30,7 @@ describe.each([["/bin/sh"], ["bash", "--posix"]])("in %s", (program, ...args) =>
       .oneof(fc.string({ unit: nasty }), fc.string({ unit: "binary" }))
       .filter((value) => !value.includes("\0"));
     await fc.assert(
-      fc.asyncProperty(text, async (value) => {
+      fc.property(text, async (value) => {
         expect(await shell.run(`say text ${quote(value)}`, never)).toEqual({ text: value });
       }),
     );

@@ -15,7 +15,7 @@ function element(role: string, name: string, parent?: Element): Element {
 
 const reading = (elements: Element[]) => ({ elements, gaps: [], isPartial: false });
 
-test("each selector in an ambiguous reply names its own control, and no other", () => {
+test("each selector in an ambiguous reply names its own control, and no other", async () => {
   const some = <T>(each: fc.Arbitrary<T>) => fc.array(each, { minLength: 1, maxLength: 2 });
   const control = fc.tuple(fc.constantFrom("button", "link"), fc.constantFrom("OK", "Cancel"));
   const windows = some(
@@ -24,7 +24,7 @@ test("each selector in an ambiguous reply names its own control, and no other", 
       some(fc.tuple(fc.constantFrom("Billing", "Shipping"), some(control))),
     ),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(windows, (shapes) => {
       const elements = shapes.flatMap(([title, groups]) => {
         const window = element("window", title);
@@ -63,10 +63,10 @@ test("an exact name wins over a loose one, and part of a name is none", () => {
   expect(() => pick("Next (F8)")).toThrow("Nothing fits");
 });
 
-test("the part of a control that is offered to the pointer lies in it, and under nothing", () => {
+test("the part of a control that is offered to the pointer lies in it, and under nothing", async () => {
   const size = fc.integer({ min: 1, max: 60 });
   const box = fc.record({ x: fc.nat(60), y: fc.nat(60), width: size, height: size });
-  fc.assert(
+  await fc.assert(
     fc.property(box, fc.array(box, { maxLength: 4 }), (control, layers) => {
       const free = uncovered(control, 0, { pointer: BOX, focus: undefined, surfaces: [] }, layers);
       if (layers.every((layer) => !intersection(layer, control))) expect(free).toEqual(control);

@@ -35,7 +35,7 @@ async function read(reader: ScreenReader, frame: Frame, job = readShades) {
 test("after any changes, in any order of frames, it says what a first reading would", async () => {
   const stroke = fc.tuple(fc.nat(570), fc.integer({ min: 1, max: 30 }), fc.boolean());
   await fc.assert(
-    fc.asyncProperty(fc.array(fc.tuple(stroke, fc.nat(3)), { maxLength: 40 }), async (steps) => {
+    fc.property(fc.array(fc.tuple(stroke, fc.nat(3)), { maxLength: 40 }), async (steps) => {
       const reader = new ScreenReader();
       const frames = [blackFrame(SCREEN)];
       for (const [[y, height, erases], back] of steps) {
@@ -79,7 +79,7 @@ test("a scrolled screen says what a first reading would, and only its ends are r
   const at = (top: number) =>
     paint(blackFrame(SCREEN), [{ box: wholeOf(SCREEN), rgb: page.subarray(top * SCREEN.width * 3) }]);
   await fc.assert(
-    fc.asyncProperty(fc.nat(600), fc.nat(600), async (from, to) => {
+    fc.property(fc.nat(600), fc.nat(600), async (from, to) => {
       const reader = new ScreenReader();
       await read(reader, at(from));
       let rows = 0;

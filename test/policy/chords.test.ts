@@ -5,7 +5,7 @@ import { fc } from "../seeded.ts";
 
 const presses = (rule: string, keys: string) => firstPressed([rule], parseChords(keys)) !== undefined;
 
-test("a chord is the same in any order, letter case and spelling, and with more keys held", () => {
+test("a chord is the same in any order, letter case and spelling, and with more keys held", async () => {
   const spellings = [
     ["ctrl", "CONTROL", "Control_L", "control-r"],
     ["alt", "Option", "Alt_R", "Meta_L"],
@@ -14,7 +14,7 @@ test("a chord is the same in any order, letter case and spelling, and with more 
   const chord = fc
     .tuple(...spellings.map((names) => fc.constantFrom(...names)), fc.subarray(["shift", "x", "super"]))
     .chain((parts) => fc.shuffledSubarray(parts.flat(), { minLength: parts.flat().length }));
-  fc.assert(fc.property(chord, (keys) => presses("ctrl+alt+Delete", `Tab ${keys.join("+")}`)));
+  await fc.assert(fc.property(chord, (keys) => presses("ctrl+alt+Delete", `Tab ${keys.join("+")}`)));
 });
 
 test.for([

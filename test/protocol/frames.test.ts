@@ -3,9 +3,9 @@ import { expect, test } from "vitest";
 import { FrameReader, MAX_FRAME_BYTES, writeFrame } from "../../src/protocol/frames.ts";
 import { fc } from "../seeded.ts";
 
-test("frames come out as they went in, however the stream is cut", () => {
+test("frames come out as they went in, however the stream is cut", async () => {
   const frame = fc.record({ text: fc.string({ unit: "binary" }), bytes: fc.uint8Array() });
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.array(frame),
       fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1 }),

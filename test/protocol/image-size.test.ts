@@ -4,8 +4,8 @@ import { fc } from "../seeded.ts";
 
 const side = fc.integer({ min: 100, max: 8192 });
 
-test("an image for a model keeps its shape, within the longest side and 1.15 megapixels", () => {
-  fc.assert(
+test("an image for a model keeps its shape, within the longest side and 1.15 megapixels", async () => {
+  await fc.assert(
     fc.property(side, side, (width, height) => {
       const fitted = fittedSize({ width, height }, 1280);
       expect(Math.max(fitted.width, fitted.height)).toBeLessThanOrEqual(1280);

@@ -5,8 +5,8 @@ import { fc } from "../seeded.ts";
 const secret = fc.string({ unit: fc.constantFrom(...'XYZ09.*\\"$(]É😀'), minLength: 1, maxLength: 20 });
 const prose = fc.string({ unit: fc.constantFrom(..."ab ,") });
 
-test("a secret is masked wherever it stands, and the text around it is kept", () => {
-  fc.assert(
+test("a secret is masked wherever it stands, and the text around it is kept", async () => {
+  await fc.assert(
     fc.property(secret, prose, prose, (value, before, after) => {
       const mask = new SecretMask();
       mask.add(value);

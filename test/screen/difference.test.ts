@@ -35,8 +35,8 @@ function differingPixels(before: Frame, after: Frame, region: Box) {
   })).filter(({ contrast }) => contrast > 0);
 }
 
-test("accounts for every changed pixel of a region once, and for none outside it", () => {
-  fc.assert(
+test("accounts for every changed pixel of a region once, and for none outside it", async () => {
+  await fc.assert(
     fc.property(frames, frames, fc.oneof(boxes, fc.constant(SCREEN)), (before, after, region) => {
       const changes = changesBetween(before, after, region);
       const truth = differingPixels(before, after, region);
@@ -51,8 +51,8 @@ test("accounts for every changed pixel of a region once, and for none outside it
   );
 });
 
-test("gives a filled box exactly, unless it is ignored", () => {
-  fc.assert(
+test("gives a filled box exactly, unless it is ignored", async () => {
+  await fc.assert(
     fc.property(boxes, (box) => {
       const after = filled(BLACK, box, [0, 0, 9]);
       expect(changesBetween(BLACK, after)).toEqual([{ box, pixels: area(box), contrast: 9 }]);
@@ -61,8 +61,8 @@ test("gives a filled box exactly, unless it is ignored", () => {
   );
 });
 
-test("joins changes that are close, and keeps apart those that are not", () => {
-  fc.assert(
+test("joins changes that are close, and keeps apart those that are not", async () => {
+  await fc.assert(
     fc.property(boxes, boxes, (a, b) => {
       const { length } = changesBetween(BLACK, filled(filled(BLACK, a), b));
       if (intersection(grown(a, 16, 8), b)) expect(length).toBe(1);
@@ -76,14 +76,14 @@ test("does not join the two edges of the screen", () => {
   expect(changesBetween(BLACK, filled(right, { x: 0, y: 0, width: 1, height: 107 }))).toHaveLength(2);
 });
 
-test("overlooks a caret that blinks, but not one that moves", () => {
+test("overlooks a caret that blinks, but not one that moves", async () => {
   const carets = fc.record({
     x: between(0, 40),
     y: between(0, 80),
     width: fc.constantFrom(1, 2, 9),
     height: between(14, 24),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(carets, (caret) => {
       const shown = filled(BLACK, caret);
       expect(looksDifferent(BLACK, shown)).toBe(false);
@@ -92,8 +92,8 @@ test("overlooks a caret that blinks, but not one that moves", () => {
   );
 });
 
-test("looks different exactly when there are regions to show", () => {
-  fc.assert(
+test("looks different exactly when there are regions to show", async () => {
+  await fc.assert(
     fc.property(frames, frames, fc.option(boxes, { nil: undefined }), (before, after, region) => {
       expect(looksDifferent(before, after, region)).toBe(changedRegions(before, after, region).length > 0);
     }),

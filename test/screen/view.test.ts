@@ -11,8 +11,8 @@ const view = fc
   )
   .map(([region, maxWidth]) => viewOf(screen, region, maxWidth));
 
-test("a pixel of an image leads to a screen pixel that it shows", () => {
-  fc.assert(
+test("a pixel of an image leads to a screen pixel that it shows", async () => {
+  await fc.assert(
     fc.property(view, fc.nat(), fc.nat(), (image, across, down) => {
       const point = { x: across % image.width, y: down % image.height };
       const landed = toScreen(image, point);
@@ -29,8 +29,8 @@ test("a pixel of an image leads to a screen pixel that it shows", () => {
   );
 });
 
-test("a point just outside any image is refused", () => {
-  fc.assert(
+test("a point just outside any image is refused", async () => {
+  await fc.assert(
     fc.property(view, (image) => {
       for (const [x, y] of [
         [-0.5, 0],

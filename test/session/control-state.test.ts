@@ -27,7 +27,9 @@ const events = fc.array(
 );
 
 /** Checks a rule at each step of many histories. A refused event leaves the state as it was. */
-function always(rule: (before: ControlState, event: ControlEvent, after: ControlState) => void): void {
+function always(
+  rule: (before: ControlState, event: ControlEvent, after: ControlState) => void,
+): Promise<void> {
   const property = fc.property(events, (history) => {
     let state: ControlState = { name: "agent" };
     for (const event of history) {
@@ -40,34 +42,34 @@ function always(rule: (before: ControlState, event: ControlEvent, after: Control
       rule(before, event, state);
     }
   });
-  fc.assert(property, { seed: 4, numRuns: 300 });
+  return fc.assert(property, { seed: 4, numRuns: 300 });
 }
 
-test("only the person who has control, or a private display, ends that control", () => {
-  always((before, event, after) => {
+test("only the person who has control, or a private display, ends that control", async () => {
+  await always((before, event, after) => {
     if (before.name !== "human" || holds(after, before.person)) return;
     if (event.type === "display") expect(after).toMatchObject({ name: "paused", private: true });
     else expect(event).toMatchObject({ person: before.person });
   });
 });
 
-test("a person who leaves never gives control to the agent", () => {
-  always((before, event, after) => {
+test("a person who leaves never gives control to the agent", async () => {
+  await always((before, event, after) => {
     if (event.type !== "leave") return;
     if (holds(before, event.person)) expect(after).toMatchObject({ name: "paused", by: "absence" });
     else expect(after).toBe(before);
   });
 });
 
-test("the agent can undo nothing but its own pause", () => {
-  always((before, event, after) => {
+test("the agent can undo nothing but its own pause", async () => {
+  await always((before, event, after) => {
     const isItsOwn = before.name === "agent" || (before.name === "paused" && before.by === "agent");
     if ("by" in event && event.by === "agent" && !isItsOwn) expect(after).toBe(before);
   });
 });
 
-test("Private ends only by the act of the person in control, or when the display that imposed it lifts it", () => {
-  always((before, event, after) => {
+test("Private ends only by the act of the person in control, or when the display that imposed it lifts it", async () => {
+  await always((before, event, after) => {
     if (!isPrivate(before) || isPrivate(after)) return;
     if (event.type === "display") expect(before).toMatchObject({ by: "display" });
     else
@@ -77,8 +79,8 @@ test("Private ends only by the act of the person in control, or when the display
   });
 });
 
-test("at most one person sees a private screen, and everyone sees any other", () => {
-  always((_before, _event, after) => {
+test("at most one person sees a private screen, and everyone sees any other", async () => {
+  await always((_before, _event, after) => {
     const seeing = PEOPLE.filter((someone) => shows(after, someone)).length;
     if (isPrivate(after)) expect(seeing).toBeLessThanOrEqual(1);
     else expect(seeing).toBe(PEOPLE.length);

@@ -8,7 +8,9 @@ import { Session } from "../rig/session.ts";
 
 test("GNOME refuses a wrong password, and takes paste after paste of any length", async ({ cli }) => {
   const server = await owned(startGnome());
-  expect(await cli.run(["connect", ...server.flags], { input: "wrong" })).toMatchObject(failure("auth_failed"));
+  expect(await cli.run(["connect", ...server.flags], { input: "wrong" })).toMatchObject(
+    failure("auth_failed"),
+  );
   const { session, saved } = await openProbe(cli, server);
   const texts = ["one 😀\n", "two\n", "three\n", mixedText(100_000)];
   const steps = texts.map((text) => ({ do: "linux_text", text }));
@@ -19,7 +21,9 @@ test("GNOME refuses a wrong password, and takes paste after paste of any length"
   expect((await session.ok("clipboard", "get")).text).toBe(texts.join(""));
 });
 
-test("xrdp is trusted by an authority, gets every key, and is given no text that it would garble", async ({ cli }) => {
+test("xrdp is trusted by an authority, gets every key, and is given no text that it would garble", async ({
+  cli,
+}) => {
   const server = await owned(startXrdp());
   const env = { SSL_CERT_FILE: server.certificate.cert };
   await (await Session.connect(cli, rdpFlags(server.port), { env })).stop();
@@ -41,15 +45,23 @@ test("xrdp is trusted by an authority, gets every key, and is given no text that
   expect(await saved()).toBe(`AbCdd${longest}`);
 
   const xev = server.display.start("xev", ["-event", "keyboard"]);
-  await server.display.run("xdotool", "windowfocus", "--sync", String((await server.display.window("Event Tester")).id));
+  await server.display.run(
+    "xdotool",
+    "windowfocus",
+    "--sync",
+    String((await server.display.window("Event Tester")).id),
+  );
   await session.act("key", "--keys", "ctrl+alt+m ctrl+alt+c ctrl+alt+Return", "--allow-changed");
-  const pressed = () => Array.from(xev.printed().stdout.matchAll(/KeyPress[^]*?state 0xc, .*?, (\w+)\)/g), ([, name]) => name);
+  const pressed = () =>
+    Array.from(xev.printed().stdout.matchAll(/KeyPress.*?state 0xc, .*?, (\w+)\)/gs), ([, name]) => name);
   await expect.poll(pressed).toEqual(["m", "c", "Return"]);
 });
 
 test("the screen follows a server that changes its size, but not without limit", async ({ cli }) => {
   const server = await owned(startXrdp());
-  const session = await owned(Session.connect(cli, [...server.flags, "--size", "1024x600"], { input: server.password }));
+  const session = await owned(
+    Session.connect(cli, [...server.flags, "--size", "1024x600"], { input: server.password }),
+  );
   expect(await server.pixels()).toMatchObject({ width: 1024, height: 600 });
   expect(session.connected).toMatchObject({ width: 1024, height: 600 });
   await server.display.run("xrandr", "--size", "1600x1200");
@@ -59,6 +71,8 @@ test("the screen follows a server that changes its size, but not without limit",
   expect(await cli.run(["connect", ...wide.flags], { input: wide.password })).toMatchObject(
     failure("display_unavailable", "6000x200"),
   );
-  const roomy = await owned(Session.connect(cli, [...wide.flags, "--size", "6000x200"], { input: wide.password }));
+  const roomy = await owned(
+    Session.connect(cli, [...wide.flags, "--size", "6000x200"], { input: wide.password }),
+  );
   expect(roomy.connected).toMatchObject({ width: 6000, height: 200 });
 });

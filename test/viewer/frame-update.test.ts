@@ -29,7 +29,7 @@ function drawn(shown: Frame, message: Uint8Array | undefined): Frame {
   );
 }
 
-test("a page that draws each update shows the screen exactly, however many frames it skips", () => {
+test("a page that draws each update shows the screen exactly, however many frames it skips", async () => {
   const histories = fc
     .record({ width: fc.integer({ min: 1, max: 200 }), height: fc.integer({ min: 1, max: 40 }) })
     .chain((size) =>
@@ -45,7 +45,7 @@ test("a page that draws each update shows the screen exactly, however many frame
       expect(crop(page, wholeOf(size)).equals(crop(screen, wholeOf(size)))).toBe(true);
     }
   });
-  fc.assert(property, { seed: 4, numRuns: 150 });
+  await fc.assert(property, { seed: 4, numRuns: 150 });
 });
 
 test("an update holds only what changed, and a change that was undone is no update", () => {

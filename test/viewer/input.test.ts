@@ -22,7 +22,7 @@ const input: fc.Arbitrary<Input> = fc.oneof(
   fc.record({ type: fc.constantFrom("text", "paste"), text: fc.constant("a") }),
 );
 
-test("whatever a page sends, nothing is pressed twice, and a release leaves nothing down", () => {
+test("whatever a page sends, nothing is pressed twice, and a release leaves nothing down", async () => {
   const property = fc.property(fc.array(input), (inputs) => {
     const down = new Set<unknown>();
     let before = NOTHING_HELD;
@@ -37,21 +37,21 @@ test("whatever a page sends, nothing is pressed twice, and a release leaves noth
     }
     expect(down.size).toBe(0);
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
-test("the page's messages are read back as sent, and other text is refused without an error", () => {
-  fc.assert(
+test("the page's messages are read back as sent, and other text is refused without an error", async () => {
+  await fc.assert(
     fc.property(input, (one) => void expect(parsePageMessage(JSON.stringify(one))).toEqual(one)),
     SEEDED,
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.oneof(fc.json(), fc.string()), (text) => parsePageMessage(text) === undefined),
     SEEDED,
   );
 });
 
-test("the picture fits its room, and any point of a pixel's picture maps to that pixel", () => {
+test("the picture fits its room, and any point of a pixel's picture maps to that pixel", async () => {
   const size = fc.record({
     width: fc.integer({ min: 100, max: 4000 }),
     height: fc.integer({ min: 100, max: 4000 }),
@@ -78,7 +78,7 @@ test("the picture fits its room, and any point of a pixel's picture maps to that
       });
     },
   );
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
 const press = (key: string, code: string, ...down: string[]): KeyPress => ({

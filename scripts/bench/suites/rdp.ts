@@ -42,7 +42,13 @@ export default async function rdp(stage: Stage): Promise<Row[]> {
   const { display } = stage.own(await startDesktop());
   async function peerTyping(): Promise<number> {
     const trust = `/cert:fingerprint:sha256:${server.certificate.fingerprint}`;
-    const client = display.start(locate("xfreerdp"), [`/v:127.0.0.1:${server.port}`, "/u:ann", "/p:any", "/size:1280x800", trust]);
+    const client = display.start(locate("xfreerdp"), [
+      `/v:127.0.0.1:${server.port}`,
+      "/u:ann",
+      "/p:any",
+      "/size:1280x800",
+      trust,
+    ]);
     await display.window("FreeRDP");
     await display.restingPixels(1000);
     const { elapsed } = await timeTyping(async () => async () => {

@@ -18,7 +18,7 @@ test("waits for the whole of a server's answer", () => {
   expect([securityOf(whole, endpoint), securityOf(answer(2, 1), endpoint)]).toEqual(["NLA", "TLS"]);
 });
 
-test("any other answer is refused with an error of ours", () => {
+test("any other answer is refused with an error of ours", async () => {
   const others = fc.oneof(
     fc
       .tuple(fc.nat(4), fc.nat(16))
@@ -27,7 +27,7 @@ test("any other answer is refused with an error of ours", () => {
     fc.uint8Array({ minLength: 19 }).map((bytes) => Buffer.from(bytes)),
     fc.constant(Buffer.from("0300000b06d00000123400", "hex")),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(others, (bytes) => {
       expect(() => securityOf(bytes, endpoint)).toThrow(RdpError);
     }),

@@ -29,7 +29,7 @@ test.for([
 test("any bytes are drawn inside their box or refused", async () => {
   const kind = fc.constantFrom(0, 1, 2, 4, 16, 17, 128, 129, 130, 255);
   await fc.assert(
-    fc.asyncProperty(kind, fc.uint8Array({ maxLength: 80, size: "max" }), async (first, rest) => {
+    fc.property(kind, fc.uint8Array({ maxLength: 80, size: "max" }), async (first, rest) => {
       const screen = new Framebuffer({ width: 6, height: 5 });
       await draw(screen, { x: 1, y: 1, width: 4, height: 3 }, [first, ...rest]).catch((error) =>
         expect(error).toBeInstanceOf(BadZrle),

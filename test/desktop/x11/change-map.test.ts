@@ -3,9 +3,9 @@ import { contains, wholeOf } from "../../../src/desktop/geometry.ts";
 import { changedBoxes, columnsOf } from "../../../src/desktop/x11/change-map.ts";
 import { fc } from "../../seeded.ts";
 
-test("the boxes stay on the screen and cover every changed pixel once", () => {
+test("the boxes stay on the screen and cover every changed pixel once", async () => {
   const side = fc.integer({ min: 1, max: 90 });
-  fc.assert(
+  await fc.assert(
     fc.property(side, side, fc.array(fc.tuple(fc.nat(), fc.nat(), fc.nat(2))), (width, height, changes) => {
       const screen = { width, height };
       const columns = columnsOf(screen);

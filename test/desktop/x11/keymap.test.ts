@@ -6,8 +6,8 @@ const FIRST = 8;
 const keysym = fc.integer({ min: 0x20, max: 0x60 });
 const row = fc.oneof(fc.constant([0, 0]), fc.tuple(keysym, keysym));
 
-test("a plan types the start of the text exactly, and rebinds only keys that were unused", () => {
-  fc.assert(
+test("a plan types the start of the text exactly, and rebinds only keys that were unused", async () => {
+  await fc.assert(
     fc.property(fc.array(row, { maxLength: 20 }), fc.array(keysym, { maxLength: 80 }), (others, text) => {
       const rows = [[0, 0], [0xffe1, 0], [0, 0], ...others];
       const plan = planKeys(readKeymap(FIRST, rows, [[FIRST + 1]], new Set()), text, "text");

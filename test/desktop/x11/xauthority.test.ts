@@ -29,11 +29,11 @@ test("xauth reads the file that we write", () => {
   );
 });
 
-test("a file that is cut short, or is something else, has no cookie", () => {
+test("a file that is cut short, or is something else, has no cookie", async () => {
   const file = writeAuthority(cookie(7));
   for (let length = 0; length < file.length; length++)
     expect(findCookie(file.subarray(0, length), 0, "desk")).toBeUndefined();
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.uint8Array({ max: 3, size: "medium" }),
       (bytes) => findCookie(Buffer.from(bytes), 0, "desk") === undefined,

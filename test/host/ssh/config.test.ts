@@ -86,7 +86,7 @@ test("any mix of blocks and settings gives what ssh -G gives", async () => {
   });
   const ending = fc.constantFrom("\n", "\r\n");
   await fc.assert(
-    fc.asyncProperty(lines(24, SETTINGS), lines(4, flat), lines(4, flat), ending, request, (...given) => {
+    fc.property(lines(24, SETTINGS), lines(4, flat), lines(4, flat), ending, request, (...given) => {
       const [main, a, b, end, asked] = given;
       write(["Host gate*", "ProxyJump none", "Host *", ...main].join(end));
       write(a.join(end), join(home, ".ssh/parts/a.conf"));

@@ -24,13 +24,13 @@ test("the fingerprint is the one that ssh-keygen prints", () => {
   expect(keygen("-lf", `${folder}/ours.pub`).stdout.split(" ")[1]).toBe(fingerprint(ours.key));
 });
 
-test("host patterns match exactly the names that ssh-keygen finds", () => {
+test("host patterns match exactly the names that ssh-keygen finds", async () => {
   const pattern = fc.tuple(
     fc.constantFrom("", "", "!"),
     fc.string({ unit: fc.constantFrom(..."abA.*?"), minLength: 1, maxLength: 4 }),
   );
   const name = fc.string({ unit: fc.constantFrom(..."ab."), minLength: 1, maxLength: 4 });
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.array(fc.array(pattern, { minLength: 1, maxLength: 3 }), { minLength: 10, maxLength: 20 }),
       name,
