@@ -29,9 +29,7 @@ const WINDOWS_PATHS = [
 
 export function browsersOf(platform: NodeJS.Platform, env: Environment): Browsers {
   if (platform === "win32") {
-    // Windows spells its variables in any case.
-    const variable = (name: string): string[] =>
-      Object.entries(env).flatMap(([key, value]) => (key.toUpperCase() === name ? [value] : []));
+    const variable = (name: string): string[] => (env[name] ? [env[name]] : []);
     const folders = ["LOCALAPPDATA", "PROGRAMFILES", "PROGRAMFILES(X86)"].flatMap(variable);
     return {
       chromiums: WINDOWS_PATHS.flatMap((path) => folders.map((folder) => win32.join(folder, path))),

@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmod, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { type BuildOptions, build } from "esbuild";
+import { type BuildOptions, build, type Plugin } from "esbuild";
 import type { Manifest } from "../src/protocol/manifest.ts";
 import { renderCompletions } from "./build/completions.ts";
 import { renderHelpJson } from "./build/help-json.ts";
@@ -15,7 +15,7 @@ import { renderReference } from "./build/reference.ts";
 import { renderSdkCommands } from "./build/sdk-commands.ts";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
-const { version, dependencies } = JSON.parse(await readFile("package.json", "utf8"));
+const { version, dependencies, engines } = JSON.parse(await readFile("package.json", "utf8"));
 
 async function bundle(entry: string, options: BuildOptions): Promise<string> {
   const { outputFiles, metafile } = await build({
@@ -28,7 +28,12 @@ async function bundle(entry: string, options: BuildOptions): Promise<string> {
     write: false,
     metafile: true,
   });
-  return (outputFiles[0]?.text ?? "") + (await licencesOf(Object.keys(metafile.inputs)));
+  const code = (outputFiles[0]?.text ?? "") + (await licencesOf(Object.keys(metafile.inputs)));
+  // V8 keeps the source, at two bytes a character if a single one needs that. esbuild leaves such in patterns.
+  return code.replaceAll(
+    /[\u0100-\uffff]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }
 
 /** A command that starts meanwhile finds the old file or the new one, never half of one. */
@@ -50,15 +55,25 @@ async function describeCommands(): Promise<typeof import("./build/describe.ts")>
   }
 }
 
+// Loading a library's files one by one would double the time that the first command waits. Only native parts stay
+// out: sharp, and those that ssh2 looks for and does without.
+const withLibraries: BuildOptions = {
+  format: "esm",
+  external: [...Object.keys(dependencies), "cpu-features", "*.node"],
+  minifyWhitespace: true,
+  banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
+};
+const frameworkApart: Plugin = {
+  name: "framework-apart",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^\.\/framework\.ts$/ }, () => ({ path: "./viewer-framework.js", external: true })),
+};
+
 const page = await bundlePage();
 const bundleBroker = (id: string): Promise<string> =>
   bundle("src/broker/main.ts", {
-    format: "esm",
-    // Loading a library's files one by one would double the time that the first command waits. Those that are left
-    // out have native parts, or find their own files.
-    external: Object.keys(dependencies),
-    minifyWhitespace: true,
-    banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
+    ...withLibraries,
+    plugins: [frameworkApart],
     define: { BUILD: JSON.stringify({ version, build: id }), VIEWER_PAGE: JSON.stringify(page) },
   });
 
@@ -85,12 +100,17 @@ const manifest: Manifest = {
   ],
 };
 
+const oldestNode = Number(engines.node.replace(">=", ""));
+const refuseOldNode = `if (parseInt(process.versions.node) < ${oldestNode}) {
+  console.error("rdp-cli needs Node ${oldestNode} or later, and this is " + process.version + ".");
+  process.exit(1);
+}`;
 // The CLI starts once for every step that an agent takes. One minified CommonJS file starts soonest.
 const cli = await bundle("src/cli/main.ts", {
   format: "cjs",
   minify: true,
   define: { MANIFEST_JSON: JSON.stringify(JSON.stringify(manifest)) },
-  banner: { js: "#!/usr/bin/env node" },
+  banner: { js: `#!/usr/bin/env node\n"use strict";\n${refuseOldNode}` },
 });
 // With its library inside it, the server starts sooner and the package installs less.
 const table = { version, commands: described.map(({ flags: _, fields: __, ...schemas }) => schemas) };
@@ -101,12 +121,15 @@ const mcp = await bundle("src/mcp/main.ts", {
 });
 await replace("src/sdk/commands.generated.ts", renderSdkCommands(described, eventSchema, steps));
 await rm("dist/types", { recursive: true, force: true });
-execFileSync("node_modules/.bin/tsc", ["-p", "scripts/build/tsconfig.sdk.json"], { stdio: "inherit" });
+execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "scripts/build/tsconfig.sdk.json"], {
+  stdio: "inherit",
+});
 
 await replace(
   "dist/ocr-worker.js",
   await bundle("src/perception/ocr/worker.ts", { format: "esm", packages: "external" }),
 );
+await replace("dist/viewer-framework.js", await bundle("src/viewer/framework.ts", withLibraries));
 await replace("dist/broker.js", await bundleBroker(id));
 await replace("dist/build-id", id);
 await replace("dist/cli.cjs", cli, 0o755);

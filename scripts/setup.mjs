@@ -1,7 +1,17 @@
 // Makes a fresh clone ready: node scripts/setup.mjs [demo|bench|test|slow]
 // Plain JavaScript with no imports from npm, since it runs before they are installed.
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -97,6 +107,7 @@ const slowServers = {
 };
 
 const root = fileURLToPath(new URL("..", import.meta.url));
+const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 const folders = [...(process.env.PATH ?? "").split(":"), "/usr/sbin", "/sbin"];
 
 function fail(message) {
@@ -174,11 +185,41 @@ function unpack(name, packages) {
   renameSync(draft, folder);
 }
 
-function installNpmPackages() {
-  const modified = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  if (modified("node_modules/.package-lock.json") >= modified("package-lock.json")) return;
+const modified = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const isCurrent = (path) => modified(path) >= modified("package-lock.json");
+const npm = (...args) => run("npm", ...args, "--include=dev", "--no-audit", "--no-fund");
+
+function installNpmPackages(withTools) {
+  const hasTools = existsSync(join(root, "node_modules/rdp-cli-tools"));
+  if (isCurrent("node_modules/.package-lock.json") && (hasTools || !withTools)) return;
   console.log("Installing npm packages.");
-  run("npm", "ci", "--include=dev", "--no-audit", "--no-fund");
+  npm(
+    "ci",
+    "--ignore-scripts",
+    ...(withTools || hasTools ? ["--workspaces", "--include-workspace-root"] : []),
+  );
+}
+
+/** Fetches what installing rdp-cli would, so that test/sdk/package.test.ts can do that with no network. */
+function fillNpmCache() {
+  const cache = "node_modules/.cache/npm";
+  if (isCurrent(cache)) return;
+  const draft = join(root, `${cache}.draft`);
+  const [clone, project] = [join(draft, "clone"), join(draft, "project")];
+  for (const folder of [draft, join(root, cache)]) rmSync(folder, { recursive: true, force: true });
+  mkdirSync(join(clone, "tools"), { recursive: true });
+  for (const file of ["package.json", "package-lock.json", ".npmrc", "tools/package.json"])
+    copyFileSync(join(root, file), join(clone, file));
+  const fetching = ["--silent", "--ignore-scripts", "--cache", join(draft, "cache"), "--prefix"];
+  npm("install", ...fetching, clone);
+  npm(
+    "install",
+    ...fetching,
+    project,
+    ...Object.entries(manifest.dependencies).map((pair) => pair.join("@")),
+  );
+  renameSync(join(draft, "cache"), join(root, cache));
+  rmSync(draft, { recursive: true });
 }
 
 const goals = {
@@ -187,10 +228,16 @@ const goals = {
   test: [test, servers],
   slow: [test, slowServers],
 };
+const goal = process.argv[2] ?? "test";
 const [wanted, unpacked] =
-  new Map(Object.entries(goals)).get(process.argv[2] ?? "test") ??
-  fail("Usage: node scripts/setup.mjs [demo|bench|test|slow]");
-installNpmPackages();
+  new Map(Object.entries(goals)).get(goal) ?? fail("Usage: node scripts/setup.mjs [demo|bench|test|slow]");
+const oldestNode = Number(manifest.engines.node.replace(">=", ""));
+if (Number.parseInt(process.versions.node, 10) < oldestNode)
+  fail(`rdp-cli needs Node ${oldestNode} or later, and this is ${process.version}.`);
+if (process.platform !== "linux")
+  fail("The demo, the tests and the benchmarks need Linux. To build the client here, run `npm ci`.");
 installSystemPackages(wanted);
+installNpmPackages(goal !== "demo");
+if (goal === "test") fillNpmCache();
 for (const [name, packages] of Object.entries(unpacked)) unpack(name, packages);
 run("npm", "run", "--silent", "build");

@@ -7,10 +7,16 @@ export async function licencesOf(inputs: string[]): Promise<string> {
   );
   let comments = "";
   for (const folder of folders) {
-    const file = (await readdir(folder)).find((name) => /^licen[cs]e/i.test(name));
-    if (!file) throw new Error(`${folder} is bundled, and has no licence file.`);
-    const text = (await readFile(`${folder}/${file}`, "utf8")).replaceAll("*/", "* /");
+    const text = (await licenceOf(folder)).replaceAll("*/", "* /");
     comments += `/* This file includes ${folder.replace(/^.*node_modules\//, "")}.\n\n${text}*/\n`;
   }
   return comments;
+}
+
+async function licenceOf(folder: string): Promise<string> {
+  const file = (await readdir(folder)).find((name) => /^licen[cs]e/i.test(name));
+  if (file) return readFile(`${folder}/${file}`, "utf8");
+  const { license, author } = JSON.parse(await readFile(`${folder}/package.json`, "utf8"));
+  if (!license || !author) throw new Error(`${folder} is bundled, and states no licence.`);
+  return `It is by ${author.name ?? author}, under the ${license} licence, and comes with no licence file.\n`;
 }

@@ -104,7 +104,8 @@ export class AuditLog {
 
   async #flush(): Promise<void> {
     for (const path of [this.paths.log, this.paths.head]) {
-      const file = await open(path).catch(() => undefined);
+      // Windows flushes only what is open for writing.
+      const file = await open(path, "r+").catch(() => undefined);
       await file?.datasync().catch((error) => logFault("audit log", error));
       await file?.close();
     }

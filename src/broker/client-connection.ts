@@ -2,6 +2,7 @@ import type { Socket } from "node:net";
 import { abortable } from "../async/abort.ts";
 import type { Broker, Call } from "../commands/call.ts";
 import { Deadline } from "../commands/deadline.ts";
+import type { BrokerAddress } from "../protocol/broker-address.ts";
 import { RdpError, type Reply } from "../protocol/errors.ts";
 import { FrameReader, writeFrame } from "../protocol/frames.ts";
 import { logFault } from "../protocol/log.ts";
@@ -24,6 +25,7 @@ export interface OpenCall {
 
 export interface ConnectionOwner extends Broker {
   readonly build: string;
+  readonly address: BrokerAddress;
   /** Whether to serve a client. If not, the connection is closed without a word. */
   welcomes(hello: Hello): boolean;
 }
@@ -59,7 +61,14 @@ export class ClientConnection {
     if (message.type === "hello") {
       if (!this.#broker.welcomes(message)) throw new Error("not welcome");
       this.#peer = message;
-      this.#send({ type: "hello", protocol: PROTOCOL_VERSION, build: this.#broker.build, pid: process.pid });
+      const { build, address } = this.#broker;
+      this.#send({
+        type: "hello",
+        protocol: PROTOCOL_VERSION,
+        build,
+        pid: process.pid,
+        key: address.brokerKey,
+      });
     } else if (this.#peer?.protocol !== PROTOCOL_VERSION) {
       throw new Error("no hello in our protocol");
     } else if (message.type === "request") {

@@ -3,11 +3,12 @@ import { within } from "../async/abort.ts";
 import type { Call } from "../commands/call.ts";
 import { hasLiveRuns } from "../commands/flows/live-runs.ts";
 import { COMMANDS } from "../commands/table.ts";
+import type { BrokerAddress } from "../protocol/broker-address.ts";
 import { toolName } from "../protocol/manifest.ts";
 import type { Hello } from "../protocol/messages.ts";
 import { SessionRegistry } from "../session/registry.ts";
 import { ClientConnection, type ConnectionOwner, type OpenCall } from "./client-connection.ts";
-import { claimSocket } from "./listen.ts";
+import { claimFolder, newAddress } from "./listen.ts";
 
 const IDLE_MS = 60_000;
 /** How long cancelled calls get to unwind before the broker stops. */
@@ -18,6 +19,7 @@ export class BrokerServer implements ConnectionOwner {
   readonly version: string;
   readonly build: string;
   readonly runtimeFolder: string;
+  readonly address: BrokerAddress;
   readonly sessions: SessionRegistry;
   readonly commands = new Map(COMMANDS.map((command) => [toolName(command.name), command]));
   readonly #connections = new Set<ClientConnection>();
@@ -29,21 +31,24 @@ export class BrokerServer implements ConnectionOwner {
     this.version = version;
     this.build = build;
     this.runtimeFolder = runtimeFolder;
+    this.address = newAddress(runtimeFolder);
     this.sessions = new SessionRegistry(runtimeFolder);
   }
 
   /** False if another broker has the folder. */
   async listen(): Promise<boolean> {
-    this.#release = await claimSocket(
+    this.#release = await claimFolder(
       createServer((socket) => this.#accept(socket)),
       this.runtimeFolder,
+      this.address,
     );
     process.on("exit", () => this.#release?.());
     return this.#release !== undefined;
   }
 
   /** After an upgrade, a broker with nothing to lose makes way for the client's own build. */
-  welcomes({ build }: Hello): boolean {
+  welcomes({ build, key }: Hello): boolean {
+    if (key !== this.address.clientKey) return false;
     if (build !== this.build) this.#leaveIfIdle(1);
     return !this.#stopping;
   }

@@ -34,7 +34,10 @@ async function main(): Promise<void> {
   if (command.flags.some(({ name }) => name === "session") && !args.profile) {
     args.session ??= process.env.RDPCLI_SESSION || undefined;
   }
-  if (command.name === "mcp stdio") return (await import(join(__dirname, "mcp.js"))).serve(args);
+  if (command.name === "mcp stdio") {
+    const { pathToFileURL } = process.getBuiltinModule("node:url");
+    return (await import(pathToFileURL(join(__dirname, "mcp.js")).href)).serve(args);
+  }
   print(await call(command, args));
 }
 

@@ -2,6 +2,7 @@ import { Command, CommanderError, Option } from "commander";
 import { messageOf, RdpError } from "../protocol/errors.ts";
 import { type CommandSummary, type Flag, flagName, type Manifest } from "../protocol/manifest.ts";
 import type { Arguments } from "../protocol/messages.ts";
+import { parseJson } from "./json.ts";
 import { choicesAfter, suggestCommand, withLongerFlags } from "./suggest.ts";
 
 export type Invocation =
@@ -170,12 +171,15 @@ function convert(flag: Flag, text: string, usage: (message: string) => RdpError)
       throw usage(`${flagName(flag.name)} takes a number, not ${JSON.stringify(text)}.`);
     case "json":
       try {
-        return JSON.parse(text);
+        return parseJson(text);
       } catch (error) {
         // The parser quotes the text near the mistake, which may be a secret in --app-env.
         const where = /at position \d+/.exec(messageOf(error));
+        const quotes = /^[[{][^"']*$/.test(text)
+          ? ` If your shell drops double quotes, swap them with the single ones: "['a b']".`
+          : "";
         throw usage(
-          `${flagName(flag.name)} is not valid JSON${where ? ` ${where}` : ""}. ${flag.description}.`,
+          `${flagName(flag.name)} is not valid JSON${where ? ` ${where}` : ""}. ${flag.description}.${quotes}`,
         );
       }
   }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { localSide } from "../files/ends.ts";
-import { barAsPaths, callerPath } from "../protocol/caller-paths.ts";
+import { barAsPaths, callerPath, endsAsFolder } from "../protocol/caller-paths.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { type AgentLimits, type LocalRoot, mayUse, type ToolGroup } from "../protocol/limits.ts";
 import { flagName } from "../protocol/manifest.ts";
@@ -59,7 +59,7 @@ export async function admit(command: Declared, call: Call, given: Arguments): Pr
   const paths = new Set<string>();
   const args = mappingLocalPaths((path) => {
     const absolute = callerPath({ ...caller, cwd: limits.localRoot?.path ?? caller.cwd }, path);
-    const mapped = path.endsWith("/") ? `${absolute}/` : absolute;
+    const mapped = endsAsFolder(path) ? `${absolute}/` : absolute;
     paths.add(mapped);
     return mapped;
   }, parse);

@@ -1,10 +1,11 @@
-import { open, rename, rm } from "node:fs/promises";
+import { open, rm } from "node:fs/promises";
 import * as z from "zod";
 import { type AuditPaths, auditPaths } from "../audit/chain.ts";
 import { pruneImages } from "../audit/images.ts";
 import { writeTimeline } from "../audit/timeline.ts";
 import { verifyLog } from "../audit/verify.ts";
 import { pruneRunScreenshots } from "../flows/store/screenshots.ts";
+import { renamePatiently } from "../host/local/rename.ts";
 import { callerPath, dataFolder } from "../protocol/caller-paths.ts";
 import { messageOf, RdpError, systemCode } from "../protocol/errors.ts";
 import { newId } from "../session/ids.ts";
@@ -103,7 +104,7 @@ export const auditExport = defineCommand({
       })
         .then((verdict) => flush().then(() => verdict))
         .finally(() => file.close());
-      await rename(draft, path);
+      await renamePatiently(draft, path);
       return { path, entries, intact: !flaw };
     } catch (error) {
       await rm(draft, { force: true }).catch(() => {});

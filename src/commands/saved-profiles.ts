@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { link, mkdir, readdir, rename, rm, unlink, writeFile } from "node:fs/promises";
+import { link, mkdir, readdir, rm, unlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod";
+import { renamePatiently } from "../host/local/rename.ts";
 import { isAbsent, readSmallFile } from "../host/ssh/small-file.ts";
 import { dataFolder } from "../protocol/caller-paths.ts";
 import { messageOf, RdpError, systemCode } from "../protocol/errors.ts";
@@ -81,7 +82,7 @@ export class SavedProfiles {
     await mkdir(this.#folder, { recursive: true, mode: 0o700 }).catch((error) => this.#fail(error));
     try {
       await writeFile(draft, text, { mode: 0o600, flush: true });
-      await (replaces ? rename : link)(draft, this.path(name));
+      await (replaces ? renamePatiently : link)(draft, this.path(name));
     } catch (error) {
       if (systemCode(error) !== "EEXIST") this.#fail(error);
       throw new RdpError("already_exists", `There is a profile ${name} already.`, "Pass --replace.");

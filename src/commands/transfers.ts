@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import * as z from "zod";
 import { failure, TRANSFER_STATES, type TransferRecord } from "../files/records.ts";
 import type { Transfer } from "../files/transfer.ts";
-import { callerPath } from "../protocol/caller-paths.ts";
+import { callerPath, endsAsFolder } from "../protocol/caller-paths.ts";
 import { localRootOf } from "./agent-limits.ts";
 import type { Call } from "./call.ts";
 import { defineCommand } from "./define.ts";
@@ -100,7 +100,7 @@ export const filesDownload = defineCommand({
   isOpenEnded: (args) => args.wait,
   narrate: (args) => `Download ${args.path}`,
   async run({ call, session }, args) {
-    const local = callerPath(call.caller, args.local) + (args.local.endsWith("/") ? "/" : "");
+    const local = callerPath(call.caller, args.local) + (endsAsFolder(args.local) ? "/" : "");
     const wish = {
       path: args.path,
       overwrite: args.overwrite,

@@ -71,11 +71,16 @@ export async function attempt(
   signal: AbortSignal,
 ): Promise<void> {
   const boundary = to.boundaryOf(target.path);
+  const whyUnfit = to.nameJudge?.();
   const [{ levels, skipped }, targetPrint] = await Promise.all([
     upload
       ? { levels: [[source]], skipped: [] }
-      : survey(from.files, source, from.boundaryOf(source.path), signal, (relative) =>
-          boundary.excludes?.(posix.join(target.path, relative)),
+      : survey(
+          from.files,
+          source,
+          from.boundaryOf(source.path),
+          signal,
+          (relative) => boundary.excludes?.(posix.join(target.path, relative)) ?? whyUnfit?.(relative),
         ),
     printOf(to.files, target),
   ]);

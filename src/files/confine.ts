@@ -28,7 +28,7 @@ export function isWithin(folder: string, path: string): boolean {
 
 /** Whether a name from a listing can only mean an entry of that very folder. */
 export function isPlainName(name: string): boolean {
-  return !/^\.{0,2}$|[/\0]/.test(name) && !(process.platform === "win32" && /[\\:]/.test(name));
+  return !/^\.{0,2}$|[/\0]/.test(name);
 }
 
 /**

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { fileError } from "../host/file-errors.ts";
 import type { FileSystem, Stat } from "../host/file-system.ts";
 import { LocalFiles } from "../host/local/local-files.ts";
+import { nameJudge, toPosixPath } from "../host/local/names.ts";
 import { RdpError } from "../protocol/errors.ts";
 import type { LocalRoot } from "../protocol/limits.ts";
 import { type Boundary, confine, type Place } from "./confine.ts";
@@ -17,6 +18,8 @@ export interface Side {
   locate(path: string, lastLink?: "keep"): Promise<Place>;
   /** What the links in a folder that is transferred may not lead out of. */
   boundaryOf(folder: string): Boundary;
+  /** For an end that cannot hold every name. */
+  nameJudge?: typeof nameJudge;
 }
 
 export async function remoteSide(root: FileRoot, signal: AbortSignal): Promise<Side> {
@@ -36,7 +39,7 @@ export function localSide(umask: number, root?: LocalRoot): Side {
     files,
     async locate(path, lastLink) {
       if (!/^\/(dev\/(std|fd\/)|proc\/(thread-)?self\/)/.test(path))
-        return confine(files, boundary, path, lastLink);
+        return confine(files, boundary, toPosixPath(path), lastLink);
       throw new RdpError(
         "unsupported",
         `The broker cannot reach the caller's ${path}.`,
@@ -44,6 +47,7 @@ export function localSide(umask: number, root?: LocalRoot): Side {
       );
     },
     boundaryOf: (path) => ({ path, excludes: boundary.excludes }),
+    nameJudge,
   };
 }
 

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import { renamePatientlySync } from "../host/local/rename.ts";
 import { type ErrorCode, messageOf, RdpError, systemCode } from "../protocol/errors.ts";
 
 export const TRANSFER_STATES = ["queued", "running", "completed", "failed", "cancelled"] as const;
@@ -75,7 +76,7 @@ export class Records {
     try {
       mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
       writeFileSync(`${path}.new`, JSON.stringify({ ...record, savedAt: Date.now() }), { mode: 0o600 });
-      renameSync(`${path}.new`, path);
+      renamePatientlySync(`${path}.new`, path);
     } catch (error) {
       throw new RdpError(
         systemCode(error) === "ENOSPC" ? "no_space" : "permission_denied",

@@ -1,5 +1,6 @@
 import type { Caller } from "../protocol/messages.ts";
 import type { Host } from "./host.ts";
+import { requireLinux } from "./local/linux-only.ts";
 import { LocalHost } from "./local/local-host.ts";
 import { planHops, type SshRequest } from "./ssh/hops.ts";
 import type { Attendant, Keyring } from "./ssh/keyring.ts";
@@ -24,7 +25,10 @@ export async function reach(
   signal: AbortSignal,
 ): Promise<Host> {
   const { caller, ssh } = destination;
-  if (!ssh) return new LocalHost(caller);
+  if (!ssh) {
+    requireLinux("--local", "Name a Linux machine with --host.");
+    return new LocalHost(caller);
+  }
   const env = { ...(attendant?.environment ?? keyring.environment), ...caller.env };
   // The configuration is read each time, since the way to a host may depend on where a laptop is.
   const hops = await planHops(ssh, { ...caller, env }, signal);

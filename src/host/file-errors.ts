@@ -11,6 +11,7 @@ const FAILURES = {
   readOnly: ["permission_denied", "is on a read-only file system", "Choose another folder."],
   full: ["no_space", "cannot be written: the disk or the quota is full", "Free some space, and try again."],
   tooLong: ["limit_exceeded", "is too long a name for its file system", "Choose a shorter name."],
+  unfit: ["usage", "is not a name that Windows can hold", "Choose another name."],
   notEmpty: ["usage", "is a folder that is not empty", "Pass --recursive to remove all that is in it."],
   special: ["unsupported", "is a FIFO, a socket or a device", "Only files and folders can be transferred."],
   refused: [

@@ -1,6 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
-import { basename, dirname, join, relative } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describeCaller } from "../protocol/caller.ts";
 import { callerPath, dataFolder, homeOf } from "../protocol/caller-paths.ts";
@@ -82,9 +82,9 @@ function localRootOf(given: string | undefined): LocalRoot | null {
   const alias = callerPath(caller, given ?? ".");
   if (!statSync(alias, { throwIfNoEntry: false })?.isDirectory())
     throw usage(`--local-root ${alias} is not a folder.`, "Make it, or name another.");
-  const path = realpathSync(alias);
+  const path = realpathSync.native(alias);
   const homes = [homeOf(caller), accountHome()].map(withoutLinks);
-  if (given === undefined && homes.some((home) => relative(path, home).split("/")[0] !== "..")) return null;
+  if (given === undefined && homes.some((home) => holds(path, home))) return null;
   const offLimits = [
     ...homes.map((home) => join(home, ".ssh")),
     dataFolder(caller),
@@ -92,6 +92,11 @@ function localRootOf(given: string | undefined): LocalRoot | null {
     fileURLToPath(new URL(".", import.meta.url)),
   ];
   return { path, alias, allowsDotFiles: given !== undefined, offLimits: offLimits.map(withoutLinks) };
+}
+
+function holds(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
 
 /** A host may start the server with another HOME than the user's. */
@@ -106,7 +111,7 @@ function accountHome(): string {
 /** For a path that may not exist yet. */
 function withoutLinks(path: string): string {
   try {
-    return realpathSync(path);
+    return realpathSync.native(path);
   } catch {
     return join(withoutLinks(dirname(path)), basename(path));
   }

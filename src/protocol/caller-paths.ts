@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { join, resolve, sep } from "node:path";
 import { RdpError } from "./errors.ts";
 import type { Caller } from "./messages.ts";
 
@@ -25,8 +25,13 @@ export function callerPath(caller: Caller, given: string): string {
   }
   return resolve(
     caller.cwd,
-    given.replace(/^~(?=\/|$)/, () => homeOf(caller)),
+    /^~(\/|$)/.test(given.replace(sep, "/")) ? homeOf(caller) + given.slice(1) : given,
   );
+}
+
+/** Whether a path, which `callerPath` would strip of it, ends as only a folder's can. */
+export function endsAsFolder(given: string): boolean {
+  return given.endsWith("/") || given.endsWith(sep);
 }
 
 /** Where records that outlive the broker are kept. Whoever writes there makes it. */

@@ -1,4 +1,5 @@
 import { connect, type Socket } from "node:net";
+import { type BrokerAddress, brokerAddress } from "./broker-address.ts";
 import { describeCaller, type Environment } from "./caller.ts";
 import { RdpError, type Reply } from "./errors.ts";
 import { FrameReader, writeFrame } from "./frames.ts";
@@ -12,7 +13,7 @@ import {
   type Progress,
   type Question,
 } from "./messages.ts";
-import { logPath, openRuntimeFolder, socketPath } from "./runtime-folder.ts";
+import { logPath, openRuntimeFolder } from "./runtime-folder.ts";
 import { SECRET_PREFIX } from "./secrets.ts";
 import { startBroker } from "./start-broker.ts";
 
@@ -79,7 +80,9 @@ export class BrokerClient {
     const folder = openRuntimeFolder(env.RDPCLI_RUNTIME_DIR ?? "");
     for (let attempt = 0; attempt <= START_ATTEMPTS; attempt++) {
       if (attempt > 0) await startBroker(brokerScript, folder, env);
-      const client = new BrokerClient(folder, build, env);
+      const address = brokerAddress(folder);
+      if (!address) continue;
+      const client = new BrokerClient(folder, address, build, env);
       const hello = await client.#greeting;
       if (hello?.protocol === PROTOCOL_VERSION) return client;
       client.close();
@@ -94,10 +97,10 @@ export class BrokerClient {
     throw new RdpError("internal", "The broker does not answer.", `See ${logPath(folder)}.`);
   }
 
-  private constructor(folder: string, build: string, env: Environment) {
+  private constructor(folder: string, address: BrokerAddress, build: string, env: Environment) {
     this.#folder = folder;
     this.#env = env;
-    this.#socket = connect(socketPath(folder));
+    this.#socket = connect(address.path);
     this.#greeting = new Promise((resolve, reject) => {
       const timer = setTimeout(() => {
         reject(
@@ -116,7 +119,7 @@ export class BrokerClient {
       const reader = new FrameReader<BrokerMessage>();
       this.#socket.on("data", (chunk: Buffer) => {
         for (const { message, attachment } of reader.read(chunk)) {
-          if (message.type === "hello") greeted(message);
+          if (message.type === "hello") greeted(message.key === address.brokerKey ? message : undefined);
           else this.#receive(message, attachment);
         }
       });
@@ -126,7 +129,13 @@ export class BrokerClient {
         for (const call of this.#calls.values()) call.reject(new BrokerGone(folder, call.isWritten));
       });
     });
-    this.#send({ type: "hello", protocol: PROTOCOL_VERSION, build, pid: process.pid });
+    this.#send({
+      type: "hello",
+      protocol: PROTOCOL_VERSION,
+      build,
+      pid: process.pid,
+      key: address.clientKey,
+    });
   }
 
   /** Runs a command, given by its tool name. A cancelled call still gets its reply, which says how far it came. */

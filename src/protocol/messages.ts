@@ -1,7 +1,7 @@
 import type { Reply } from "./errors.ts";
 import type { AgentLimits } from "./limits.ts";
 
-/** Goes up when a message changes in a way that the other side could misread. `hello` never changes. */
+/** Goes up when a message changes in a way that the other side could misread. `hello` only ever gains fields. */
 export const PROTOCOL_VERSION = 2;
 
 export const DEFAULT_TIMEOUT_MS = 30_000;
@@ -25,6 +25,8 @@ export interface Hello {
   /** Tells one build of the code from another, even under one version. */
   build: string;
   pid: number;
+  /** On a named pipe, the sender's key: see `BrokerAddress`. */
+  key?: string;
 }
 
 export interface Question {

@@ -5,5 +5,5 @@ export const SHIPPED_PACKS = fileURLToPath(new URL("../packs", import.meta.url))
 
 /** `@gedit` stands for the folder of the shipped pack of that name. */
 export function withPackFolder(given: string): string {
-  return given.replace(/^@(?=[\w-]+(\/|$))/, () => `${SHIPPED_PACKS}/`);
+  return given.replace(/^@(?=[\w-]+([/\\]|$))/, () => `${SHIPPED_PACKS}/`);
 }

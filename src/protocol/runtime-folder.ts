@@ -1,20 +1,26 @@
-import { lstatSync, mkdirSync, type Stats, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { lstatSync, mkdirSync, realpathSync, type Stats, statSync } from "node:fs";
+import { join, resolve, win32 } from "node:path";
+import { socketPath } from "./broker-address.ts";
 import { messageOf, RdpError } from "./errors.ts";
 
 const HINT = "Set RDPCLI_RUNTIME_DIR to a short path that only you can write to.";
 /** The shortest `sun_path` among the systems that Node runs on, less its NUL. */
 const MAX_SOCKET_PATH_BYTES = 103;
 
+const windowsProfile = (): string => process.getBuiltinModule("node:os").userInfo().homedir;
+
 /** The default ignores TMPDIR and XDG_RUNTIME_DIR, which differ between a terminal, cron and an SSH login. */
 export function runtimeFolder(chosen: string | undefined): string {
-  return chosen ? resolve(chosen) : `/tmp/rdp-cli-${process.getuid?.()}`;
+  if (chosen) return resolve(chosen);
+  if (process.platform === "win32") return join(windowsProfile(), "AppData", "Local", "rdp-cli");
+  return `/tmp/rdp-cli-${process.getuid?.()}`;
 }
 
 /** Makes the folder of the broker's socket, and checks that no other user could have put a socket in it. */
 export function openRuntimeFolder(chosen: string | undefined = process.env.RDPCLI_RUNTIME_DIR): string {
   const folder = runtimeFolder(chosen);
-  if (Buffer.byteLength(socketPath(folder)) > MAX_SOCKET_PATH_BYTES) {
+  const isWindows = process.platform === "win32";
+  if (!isWindows && Buffer.byteLength(socketPath(folder)) > MAX_SOCKET_PATH_BYTES) {
     throw new RdpError("usage", `The path ${folder} is too long to hold a socket.`, HINT);
   }
   let stats: Stats;
@@ -25,14 +31,22 @@ export function openRuntimeFolder(chosen: string | undefined = process.env.RDPCL
   } catch (error) {
     throw new RdpError("permission_denied", `Cannot make the runtime folder: ${messageOf(error)}`, HINT);
   }
-  if (!stats.isDirectory() || stats.uid !== process.getuid?.() || stats.mode & 0o022) {
+  if (isWindows) checkInProfile(realpathSync.native(folder), realpathSync.native(windowsProfile()));
+  else if (!stats.isDirectory() || stats.uid !== process.getuid?.() || stats.mode & 0o022) {
     throw new RdpError("permission_denied", `Other users can write to the runtime folder ${folder}.`, HINT);
   }
   return folder;
 }
 
-export function socketPath(folder: string): string {
-  return join(folder, "broker.sock");
+/** Node cannot read who may open a folder on Windows. A user's profile is closed to others, and most other places are not. */
+export function checkInProfile(folder: string, profile: string): void {
+  const way = win32.relative(profile, folder);
+  if (way.split("\\")[0] !== ".." && !win32.isAbsolute(way)) return;
+  throw new RdpError(
+    "permission_denied",
+    `Other users may be able to read the runtime folder ${folder}.`,
+    `Set RDPCLI_RUNTIME_DIR to a folder in ${profile}.`,
+  );
 }
 
 export function logPath(folder: string): string {

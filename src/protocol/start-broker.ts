@@ -12,6 +12,7 @@ export function startBroker(script: string, folder: string, env: Environment): P
     cwd: "/",
     env: Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith(SECRET_PREFIX))),
     detached: true,
+    windowsHide: true,
     stdio: ["ignore", "pipe", log],
   });
   closeSync(log);

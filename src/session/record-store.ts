@@ -1,5 +1,6 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { renamePatientlySync } from "../host/local/rename.ts";
 import { messageOf, RdpError, systemCode } from "../protocol/errors.ts";
 import { RECORD_VERSION, type SessionRecord, sessionRecord } from "./record.ts";
 
@@ -35,7 +36,7 @@ export class RecordStore {
     this.prepare();
     writing(() => {
       writeFileSync(`${path}.new`, text, { mode: 0o600, flush: true });
-      renameSync(`${path}.new`, path);
+      renamePatientlySync(`${path}.new`, path);
     });
     this.#saved.set(record.id, text);
   }

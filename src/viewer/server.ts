@@ -24,11 +24,7 @@ const FAREWELL_MS = 500;
 
 /** Serves the page, which holds nothing of the session, and lets in those who bring a secret. */
 export async function serve(address: Address, passes: Passes, audience: Audience): Promise<Server> {
-  // Imported here, so that a broker whose sessions nobody watches never pays for them.
-  const [{ fastify }, { default: websocket }] = await Promise.all([
-    import("fastify"),
-    import("@fastify/websocket"),
-  ]);
+  const { fastify, websocket } = await import("./framework.ts");
   let app: FastifyInstance;
   try {
     app = fastify({

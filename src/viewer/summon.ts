@@ -60,7 +60,13 @@ async function notify(
   { cwd, env }: Caller,
   signal: AbortSignal,
 ): Promise<string | null> {
-  const child = spawn(command, { shell: true, cwd, env, stdio: ["pipe", "ignore", "ignore"] });
+  const child = spawn(command, {
+    shell: true,
+    windowsHide: true,
+    cwd,
+    env,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
   child.stdin.on("error", () => {}).end(`${JSON.stringify(notice)}\n`);
   const outcome = once(child, "exit").then(
     ([status, killer]) => (status === 0 ? null : `The notify command ended with status ${status ?? killer}.`),

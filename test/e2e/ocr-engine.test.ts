@@ -1,8 +1,8 @@
 import { cp, mkdir, readdir, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
-import manifest from "../../package.json" with { type: "json" };
 import { Engine, PACKAGES } from "../../src/perception/ocr/engine.ts";
+import tools from "../../tools/package.json" with { type: "json" };
 import { CLI_PATH, Cli } from "../rig/cli.ts";
 import { readPng } from "../rig/pixels.ts";
 import { processesUsing } from "../rig/processes.ts";
@@ -37,7 +37,7 @@ test("an install without the engine names the command that adds it, and then fin
   expect(refused.error?.hint).toContain(
     `npm install --ignore-scripts --prefix '${folder}' ${PACKAGES.join(" ")}`,
   );
-  const tested = Object.entries(manifest.devDependencies).map(([name, version]) => `${name}@${version}`);
+  const tested = Object.entries(tools.devDependencies).map(([name, version]) => `${name}@${version}`);
   expect(tested).toEqual(expect.arrayContaining(PACKAGES));
 
   const run = (on: Session, ...words: string[]) => cli.run(on.args(...words), { path });

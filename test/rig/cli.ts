@@ -36,7 +36,10 @@ export class Cli {
   /** The working folder of every command. */
   readonly folder: string;
 
-  private constructor(folder: string, env: NodeJS.ProcessEnv) {
+  readonly #path: string;
+
+  private constructor(folder: string, env: NodeJS.ProcessEnv, path: string) {
+    this.#path = path;
     this.folder = folder;
     this.home = join(folder, "home");
     this.runtimeDir = join(folder, "run");
@@ -51,14 +54,14 @@ export class Cli {
     };
   }
 
-  static async create(env: NodeJS.ProcessEnv = {}): Promise<Cli> {
-    const cli = new Cli(await makeScratch("cli"), env);
+  static async create(env: NodeJS.ProcessEnv = {}, path = CLI_PATH): Promise<Cli> {
+    const cli = new Cli(await makeScratch("cli"), env, path);
     await mkdir(cli.home);
     return cli;
   }
 
   /** For output that is not JSON, and for commands that are to be killed. */
-  start(args: string[], { path = CLI_PATH, env, cwd = this.folder, input }: CliOptions = {}) {
+  start(args: string[], { path = this.#path, env, cwd = this.folder, input }: CliOptions = {}) {
     return start(process.execPath, [path, ...args], { env: { ...this.env, ...env }, cwd, input });
   }
 

@@ -24,7 +24,7 @@ test("beyond loopback, the server answers to the name in its URL and to no other
 });
 
 test("browsers are looked for where each system keeps them, and never in the working folder", () => {
-  const windows = browsersOf("win32", { "ProgramFiles(x86)": "C:\\P", SystemRoot: "C:\\Windows" });
+  const windows = browsersOf("win32", { "PROGRAMFILES(X86)": "C:\\P", SYSTEMROOT: "C:\\Windows" });
   expect(windows.chromiums).toContain("C:\\P\\Microsoft\\Edge\\Application\\msedge.exe");
   expect(windows.openers).toEqual(["C:\\Windows\\explorer.exe"]);
   expect(browsersOf("darwin", {}).chromiums).toContain(

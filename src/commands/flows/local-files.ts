@@ -3,6 +3,7 @@ import { open } from "node:fs/promises";
 import { confine, isWithin } from "../../files/confine.ts";
 import { localSide } from "../../files/ends.ts";
 import { type Loaded, loadFlow } from "../../flows/format/load.ts";
+import { nativePath, toPosixPath } from "../../host/local/names.ts";
 import { callerPath } from "../../protocol/caller-paths.ts";
 import { messageOf, RdpError, systemCode } from "../../protocol/errors.ts";
 import { withPackFolder } from "../../protocol/packs.ts";
@@ -21,15 +22,19 @@ export function absolute(call: Call, given: string): string {
 }
 
 export async function locateLocal(call: Call, given: string): Promise<string> {
-  return (await localSide(call.caller.umask, localRootOf(call)).locate(absolute(call, given))).path;
+  const side = localSide(call.caller.umask, localRootOf(call));
+  return nativePath((await side.locate(absolute(call, given))).path);
 }
 
 /** An agent may also read flows in the packs that its operator has named. */
 export async function locateFlow(call: Call, given: string): Promise<string> {
   const path = absolute(call, withPackFolder(given));
-  const pack = call.limits?.packs?.find((folder) => isWithin(folder, path));
+  const spelled = toPosixPath(path);
+  const pack = call.limits?.packs
+    ?.map((folder) => toPosixPath(folder))
+    .find((folder) => isWithin(folder, spelled));
   if (!pack) return locateLocal(call, path);
-  return (await confine(localSide(call.caller.umask).files, { path: pack }, path)).path;
+  return nativePath((await confine(localSide(call.caller.umask).files, { path: pack }, spelled)).path);
 }
 
 export function readFlow(call: Call, given: string): Promise<Loaded> {
@@ -41,7 +46,7 @@ export async function writeReport(call: Call, path: string, text: string, replac
   if (stat && stat.type !== "file")
     throw new RdpError("usage", `${path} is not a regular file.`, "Name a file.");
   try {
-    const file = await open(target, replaces ? "w" : "wx");
+    const file = await open(nativePath(target), replaces ? "w" : "wx");
     try {
       if (!stat) await file.chmod(0o666 & ~call.caller.umask);
       await file.writeFile(text);

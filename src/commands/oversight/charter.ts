@@ -1,4 +1,5 @@
 // The flags of `connect` that hold for a session's life.
+import { realpath } from "node:fs/promises";
 import * as z from "zod";
 import { localSide } from "../../files/ends.ts";
 import { readPolicy } from "../../policy/policy-file.ts";
@@ -34,7 +35,9 @@ export async function charterOf(
   if (flags.policy === undefined) return { ...charter, policy: NO_RULES };
   const tools = [...broker.commands].flatMap(([tool, { effect }]) => (effect === "admin" ? [] : tool));
   const { rules, paths } = await readPolicy(callerPath(caller, flags.policy), tools);
-  for (const path of limits?.localRoot ? paths : []) {
+  // A link, or other letter case on Windows and macOS, is another way to the same file.
+  const spellings = async (path: string): Promise<string[]> => [path, await realpath(path).catch(() => path)];
+  for (const path of limits?.localRoot ? (await Promise.all(paths.map(spellings))).flat() : []) {
     const place = await localSide(caller.umask, limits?.localRoot ?? undefined)
       .locate(path)
       .catch(() => undefined);

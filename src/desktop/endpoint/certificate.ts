@@ -3,12 +3,12 @@ import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { isIP } from "node:net";
 import type { Duplex } from "node:stream";
-import { checkServerIdentity, connect, type TLSSocket } from "node:tls";
+import { checkServerIdentity, connect, getCACertificates, type TLSSocket } from "node:tls";
 import { abortable } from "../../async/abort.ts";
 import { messageOf, RdpError, systemCode } from "../../protocol/errors.ts";
 import type { Endpoint } from "./endpoint.ts";
 
-/** Debian and Arch; Fedora; SUSE; macOS and Alpine. */
+/** Debian and Arch; Fedora; SUSE; Alpine. */
 const SYSTEM_ROOTS = [
   "/etc/ssl/certs/ca-certificates.crt",
   "/etc/pki/tls/certs/ca-bundle.crt",
@@ -63,12 +63,13 @@ export async function secure(stream: Duplex, endpoint: Endpoint, signal: AbortSi
 }
 
 /** Undefined leaves it to the roots that come with Node. */
-async function systemRoots({ caller: { env } }: Endpoint): Promise<Buffer | undefined> {
+async function systemRoots({ caller: { env } }: Endpoint): Promise<Buffer | string[] | undefined> {
   if (env.SSL_CERT_FILE) {
     return readFile(env.SSL_CERT_FILE).catch((error) => {
       const message = `SSL_CERT_FILE names ${env.SSL_CERT_FILE}, which cannot be read (${systemCode(error)}).`;
       throw new RdpError("usage", message, "Correct it, or unset it.");
     });
   }
+  if (process.platform !== "linux") return [...getCACertificates("system"), ...getCACertificates("bundled")];
   return Promise.any(SYSTEM_ROOTS.map((path) => readFile(path))).catch(() => undefined);
 }

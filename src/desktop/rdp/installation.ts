@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
+import { requireLinux } from "../../host/local/linux-only.ts";
 import { RdpError } from "../../protocol/errors.ts";
 import type { Caller } from "../../protocol/messages.ts";
 
@@ -13,6 +14,7 @@ const VERSION_MS = 5000;
 
 /** Finds the programs that RDP needs on this machine, or says what to install. */
 export async function findFreeRdp({ env }: Caller): Promise<FreeRdp> {
+  requireLinux("--protocol rdp", "Use --protocol vnc or x11, or run rdp-cli on Linux.");
   const folders = (env.PATH ?? "").split(delimiter).filter(isAbsolute);
   const find = (...names: string[]): string | undefined =>
     folders.flatMap((folder) => names.map((name) => join(folder, name))).find(existsSync);

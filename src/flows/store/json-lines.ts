@@ -3,9 +3,9 @@ import {
   closeSync,
   createReadStream,
   fdatasyncSync,
-  ftruncateSync,
   mkdirSync,
   openSync,
+  truncateSync,
 } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf, RdpError, systemCode } from "../../protocol/errors.ts";
@@ -62,6 +62,7 @@ export async function readLines<T>(path: string, take: (entry: T) => void): Prom
 
 /** A private file that only grows. What `append` has written outlives a killed process. */
 export class LineWriter<T> {
+  readonly #path: string;
   readonly #file: number;
   #length: number;
 
@@ -76,8 +77,10 @@ export class LineWriter<T> {
   private constructor(path: string, length: number) {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     this.#file = openSync(path, "a", 0o600);
+    this.#path = path;
     this.#length = length;
-    ftruncateSync(this.#file, length);
+    // By its name, since Windows does not let a descriptor for appending do it.
+    truncateSync(path, length);
   }
 
   append(entry: T): void {
@@ -86,7 +89,7 @@ export class LineWriter<T> {
       try {
         appendFileSync(this.#file, line);
       } catch (error) {
-        ftruncateSync(this.#file, this.#length);
+        truncateSync(this.#path, this.#length);
         throw error;
       }
     });

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { birthOf } from "../../host/local/processes.ts";
 import { RdpError, systemCode } from "../../protocol/errors.ts";
 import type { Arguments } from "../../protocol/messages.ts";
 import { LineWriter, storing } from "./json-lines.ts";
@@ -104,16 +105,4 @@ function claim(lock: string): boolean {
   if (Number(pid) !== process.pid && birth !== undefined && birthOf(Number(pid)) === birth) return false;
   rmSync(lock);
   return claim(lock);
-}
-
-/** Tells a process from a later one with its id. Undefined if it is gone. */
-function birthOf(pid: number): string | undefined {
-  try {
-    const fields = readFileSync(`/proc/${pid}/stat`, "utf8")
-      .replace(/^.*\) /s, "")
-      .split(" ");
-    return fields[0] === "Z" ? undefined : fields[19];
-  } catch {
-    return undefined;
-  }
 }

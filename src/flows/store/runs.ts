@@ -1,13 +1,6 @@
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { renamePatientlySync } from "../../host/local/rename.ts";
 import { type ErrorBody, RdpError } from "../../protocol/errors.ts";
 import type { AgentLimits } from "../../protocol/limits.ts";
 import type { Arguments } from "../../protocol/messages.ts";
@@ -102,7 +95,7 @@ export class RunStore {
         mode: 0o600,
         flush: true,
       });
-      renameSync(`${path}.new`, path);
+      renamePatientlySync(`${path}.new`, path);
     });
   }
 

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { callerPath } from "../../protocol/caller-paths.ts";
 import { RdpError } from "../../protocol/errors.ts";
 import type { Caller } from "../../protocol/messages.ts";
@@ -8,6 +9,7 @@ import type { Address, Settings } from "./config/settings.ts";
 import type { TrustOptions } from "./host-trust.ts";
 import type { KeyOptions } from "./identities.ts";
 import { knownName } from "./known-hosts.ts";
+import { defaultAgent, systemFolder } from "./platform.ts";
 
 /** The host flags, as they were given. */
 export interface SshRequest extends Address {
@@ -33,10 +35,6 @@ export interface Hop extends Required<Address> {
 
 const MAX_HOPS = 10;
 const DEFAULT_KEYS = ["id_ed25519", "id_ecdsa", "id_rsa", "id_ed25519_sk", "id_ecdsa_sk"];
-const KNOWN_HOSTS = {
-  userknownhostsfile: ["~/.ssh/known_hosts", "~/.ssh/known_hosts2"],
-  globalknownhostsfile: ["/etc/ssh/ssh_known_hosts", "/etc/ssh/ssh_known_hosts2"],
-};
 
 /** The servers to log in to, in order. */
 export async function planHops(request: SshRequest, caller: Caller, signal: AbortSignal): Promise<Hop[]> {
@@ -101,15 +99,17 @@ function paths(settings: Settings, keyword: string): string[] | undefined {
 
 function trustOptions(settings: Settings, request: SshRequest, isJump: boolean): TrustOptions {
   const { host, port, caller } = settings;
-  const files = (keyword: keyof typeof KNOWN_HOSTS): string[] =>
-    paths(settings, keyword) ?? KNOWN_HOSTS[keyword].map((path) => callerPath(caller, path));
+  const files = (keyword: string, usual: string): string[] =>
+    paths(settings, keyword) ?? [usual, `${usual}2`].map((path) => callerPath(caller, path));
   const named = request.ssh_known_hosts && callerPath(caller, request.ssh_known_hosts);
   const alias = settings.word("hostkeyalias")?.toLowerCase();
   return {
     name: alias ?? knownName(host, port),
     nameWithoutPort: alias || port === 22 ? undefined : knownName(host, 22),
-    userFiles: named ? [named] : files("userknownhostsfile"),
-    systemFiles: named ? [] : files("globalknownhostsfile"),
+    userFiles: named ? [named] : files("userknownhostsfile", "~/.ssh/known_hosts"),
+    systemFiles: named
+      ? []
+      : files("globalknownhostsfile", join(systemFolder(caller.env), "ssh_known_hosts")),
     revokedFile: paths(settings, "revokedhostkeys")?.[0],
     pinnedKey: isJump ? undefined : request.ssh_host_key,
     strictness: settings.word("stricthostkeychecking")?.toLowerCase() ?? "ask",
@@ -129,7 +129,9 @@ function keyOptions(settings: Settings, request: SshRequest, isJump: boolean): K
     configured: configured ?? [],
     defaults: configured ? [] : DEFAULT_KEYS.map((name) => callerPath(caller, `~/.ssh/${name}`)),
     certificates: paths(settings, "certificatefile") ?? [],
-    agent: variable ? caller.env[variable[1] ?? agent] : paths(settings, "identityagent")?.[0],
+    agent: variable
+      ? (caller.env[variable[1] ?? agent] ?? defaultAgent())
+      : paths(settings, "identityagent")?.[0],
     filesOnly: isAlone || settings.isOn("identitiesonly"),
   };
 }

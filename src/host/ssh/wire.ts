@@ -63,7 +63,7 @@ const sharedLookup: LookupFunction = (host, options, done) => {
 };
 
 export function openProxy(line: string, { settings }: Hop): Wire {
-  const command = new UserCommand(`exec ${line}`, settings.caller);
+  const command = new UserCommand(line, settings.caller, "exec");
   const { stdin, stdout } = command.child;
   const closed = new Promise((resolve) => command.child.on("close", resolve));
   const stream = relay(stdout, stdin).on("close", () => command.end());

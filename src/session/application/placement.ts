@@ -3,6 +3,7 @@ import type { Cleanup } from "../../async/cleanup.ts";
 import type { Size } from "../../desktop/geometry.ts";
 import { socketOf, type X11Display } from "../../desktop/x11/x11-desktop.ts";
 import type { Host } from "../../host/host.ts";
+import { requireLinux } from "../../host/local/linux-only.ts";
 import { RdpError } from "../../protocol/errors.ts";
 import { Supervisor, type Workplace } from "./supervisor.ts";
 
@@ -43,6 +44,10 @@ export async function placeLocally(
   cleanup: Cleanup,
   signal: AbortSignal,
 ): Promise<Placement> {
+  requireLinux(
+    remoteHasXvfb ? "A local display" : `There is no Xvfb on ${remote.name}, and a local display`,
+    "Run the display on the host, which needs Xvfb and AllowStreamLocalForwarding there.",
+  );
   const displaySupervisor = cleanup.use(await Supervisor.open(local, signal));
   if (!(await displaySupervisor.hasXvfb(signal)))
     throw noXvfb(remoteHasXvfb ? local.name : `${remote.name} or on ${local.name}`);

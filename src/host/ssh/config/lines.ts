@@ -1,5 +1,5 @@
 import { readdir, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { join, parse, sep } from "node:path";
 import { messageOf, RdpError } from "../../../protocol/errors.ts";
 import { fits } from "../patterns.ts";
 import { isAbsent, readSmallFile } from "../small-file.ts";
@@ -35,7 +35,8 @@ export async function readLines(path: string, isNamed: boolean): Promise<Line[]>
   try {
     const stats = await stat(path);
     if (!isNamed && !stats.isFile()) return [];
-    if (!isNamed && (stats.mode & 0o002 || ![0, process.getuid?.()].includes(stats.uid)))
+    // On Windows, Node sees neither owners nor access lists.
+    if (!isNamed && process.getuid && (stats.mode & 0o002 || ![0, process.getuid()].includes(stats.uid)))
       throw new Error("another account owns it or can write to it");
     text = await readSmallFile(path, MAX_CONFIG_BYTES);
   } catch (error) {
@@ -77,8 +78,9 @@ function split(text: string): string[] | undefined {
 
 /** The paths that an absolute pattern of `Include` stands for, in order. */
 export async function glob(pattern: string): Promise<string[]> {
-  let paths = ["/"];
-  for (const part of pattern.split("/")) {
+  const { root } = parse(pattern);
+  let paths = [root];
+  for (const part of pattern.slice(root.length).split(sep)) {
     const below = async (folder: string): Promise<string[]> => {
       const names = /[*?[]/.test(part)
         ? (await readdir(folder).catch(() => [])).filter((name) => fitsName(part, name)).sort()

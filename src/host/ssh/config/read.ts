@@ -3,12 +3,12 @@ import { join, resolve } from "node:path";
 import { callerPath, homeOf } from "../../../protocol/caller-paths.ts";
 import type { Caller } from "../../../protocol/messages.ts";
 import { fitsHosts, fitsList } from "../patterns.ts";
+import { systemFolder } from "../platform.ts";
 import { KEYWORDS } from "./keywords.ts";
 import { badLine, glob, type Line, readLines, unsupportedLine } from "./lines.ts";
 import { matches } from "./match.ts";
 import { type Address, Settings } from "./settings.ts";
 
-const SYSTEM_FOLDER = "/etc/ssh";
 const MAX_INCLUDE_DEPTH = 16;
 
 /** What OpenSSH would make of a host, from the `named` file or else from the user's and the system's. */
@@ -52,7 +52,8 @@ export async function readConfig(
     if (named === "none") return;
     if (named) return apply(await readLines(callerPath(caller, named), true), userFolder);
     await apply(await readLines(join(userFolder, "config"), false), userFolder);
-    await apply(await readLines(join(SYSTEM_FOLDER, "ssh_config"), false), SYSTEM_FOLDER);
+    const system = systemFolder(caller.env);
+    await apply(await readLines(join(system, "ssh_config"), false), system);
   }
 
   await readAll();

@@ -3,6 +3,7 @@ import { hostname, userInfo } from "node:os";
 import { callerPath, homeOf } from "../../../protocol/caller-paths.ts";
 import { RdpError } from "../../../protocol/errors.ts";
 import type { Caller } from "../../../protocol/messages.ts";
+import { isPlainWord } from "../platform.ts";
 import { badLine, type Line } from "./lines.ts";
 
 /** A host as someone named it, with what overrides the configuration. */
@@ -12,8 +13,6 @@ export interface Address {
   user?: string;
 }
 
-/** No shell reads anything into these, quoted or not, and no program takes them for an option. */
-const PLAIN_WORD = /^(?!-)[\p{L}\p{N}_.:@%+=,/-]*$/u;
 const REPEATABLE = ["identityfile", "certificatefile"];
 /** Keywords of which only the first counts, as if they were one. */
 const SLOTS: Record<string, string> = {
@@ -98,7 +97,7 @@ export class Settings {
   command(line: Line, text: string): string {
     const tokens = this.#hostTokens();
     for (const [, token = ""] of text.matchAll(/%(.)/gs)) {
-      if (PLAIN_WORD.test(tokens[token] ?? "")) continue;
+      if (isPlainWord(tokens[token] ?? "")) continue;
       throw new RdpError(
         "usage",
         `${line.source}: ${JSON.stringify(tokens[token])} is not safe to put in a command as %${token}.`,
