@@ -15,7 +15,8 @@ const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 /** Runs programs as a user would whose machine has Node, npm and git, and no compiler, make or Python. */
 async function bareMachine() {
   const home = await scratch();
-  for (const name of ["node", "npm", "git", "sh", "sed", "basename", "uname"]) await symlink(locate(name), join(home, name));
+  for (const name of ["node", "npm", "git", "sh", "sed", "basename", "uname"])
+    await symlink(locate(name), join(home, name));
   const env = {
     PATH: home,
     HOME: home,
