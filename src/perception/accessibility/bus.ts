@@ -9,6 +9,8 @@ export type Request = Required<Pick<Message, "destination" | "path" | "interface
 /** With an empty identity the bus takes us for whoever opened its socket, which behind SSH is the account. */
 const LOG_IN = "\0AUTH EXTERNAL\r\nDATA\r\nBEGIN\r\n";
 const LOGGED_IN = /^DATA\s*\r\nOK \w+\r\n/;
+const MAX_GREETING_BYTES = 1024;
+const TOO_MANY_CALLS = "org.freedesktop.DBus.Error.LimitsExceeded";
 const METHOD_RETURN = 2;
 const SERIAL_OFFSET = 8;
 const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
@@ -60,7 +62,8 @@ export class Bus {
     });
 
     const messages = new PassThrough();
-    const options = { variants: "plain", maxMessageSize: MAX_MESSAGE_BYTES } as const;
+    // A dictionary comes as a list of pairs.
+    const options = { plainValues: false, variants: "plain", maxMessageSize: MAX_MESSAGE_BYTES } as const;
     wire.unmarshalMessages(messages, (message) => this.#receive(message), options, lost);
     let greeting: Buffer | undefined = Buffer.alloc(0);
     stream.on("data", (chunk: Buffer) => {
@@ -71,7 +74,8 @@ export class Bus {
       if (lines) {
         messages.write(greeting.subarray(lines.length));
         greeting = undefined;
-      } else if (text.split("\r\n").length > 2) lost("it does not let this account in");
+      } else if (text.split("\r\n").length > 2 || text.length > MAX_GREETING_BYTES)
+        lost("it does not let this account in");
     });
     this.#outgoing.push(Buffer.from(LOG_IN));
     queueMicrotask(() => this.#flush());
@@ -128,7 +132,9 @@ export class Bus {
     this.#outgoing = [];
   }
 
-  #receive({ replySerial = 0, type, body = [] }: Message): void {
+  #receive({ replySerial = 0, type, errorName, body = [] }: Message): void {
+    // Taken for the answer of an object that has gone, this would leave a hole in the tree.
+    if (errorName === TOO_MANY_CALLS) this.close("it takes no more calls at once");
     const app = this.#callees.get(replySerial) ?? "";
     this.#callees.delete(replySerial);
     const debt = this.#debts.get(app);

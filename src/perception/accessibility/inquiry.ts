@@ -147,6 +147,9 @@ export class Inquiry {
 export function addressesIn(values: unknown[]): Address[] {
   return values.filter(
     (value): value is Address =>
-      Array.isArray(value) && /^:\d+\.\d+$/.test(value[0]) && /^\//.test(value[1]) && value[1] !== NO_OBJECT,
+      Array.isArray(value) &&
+      /^:\d+\.\d+$/.test(value[0]) &&
+      /^\/$|^(\/\w+)+$/.test(value[1]) &&
+      value[1] !== NO_OBJECT,
   );
 }

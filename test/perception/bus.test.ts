@@ -1,0 +1,34 @@
+import { Duplex } from "node:stream";
+import dbus, { type Message } from "dbus-native/lib/message.js";
+import { expect, test } from "vitest";
+import { Bus } from "../../src/perception/accessibility/bus.ts";
+import { ABOUT, Inquiry, method } from "../../src/perception/accessibility/inquiry.ts";
+
+const APP = [":1.2", "/root"] as const;
+
+/** A bus that gives this answer to the first call after Hello. */
+function answering(answer: Partial<Message>) {
+  const stream = new Duplex({ read() {}, write: (_chunk, _encoding, done) => done() });
+  stream.push("DATA\r\nOK 0123\r\n");
+  stream.push(dbus.marshall({ serial: 1, type: 2, replySerial: 2, ...answer }));
+  const bus = new Bus(stream);
+  return { bus, inquiry: new Inquiry(bus, bus.closed) };
+}
+
+test("an object's attributes come as pairs", async () => {
+  const pairs = [["placeholder-text", "Search"]];
+  const { inquiry } = answering({ signature: "a{ss}", body: [pairs] });
+  expect(await inquiry.list(method(APP, "Accessible", "GetAttributes"))).toEqual(pairs);
+});
+
+test("a child whose path could not be asked about is left out", async () => {
+  const children = ["/a b", "/a/", "/a/b_1"].map((path) => [":1.2", path]);
+  const { inquiry } = answering({ signature: "a(ss)", body: [children] });
+  expect(await inquiry.addresses(ABOUT.children(APP))).toEqual([[":1.2", "/a/b_1"]]);
+});
+
+test("a call that the bus has no room for does not pass for an object that has gone", async () => {
+  const { bus } = answering({ type: 3, errorName: "org.freedesktop.DBus.Error.LimitsExceeded" });
+  await bus.call(ABOUT.role(APP));
+  expect(bus.closed.reason).toMatchObject({ code: "disconnected" });
+});
