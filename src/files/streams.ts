@@ -65,15 +65,13 @@ export function streamFile(files: FileSystem, item: Item, signal: AbortSignal): 
     const pace = new Pace(() => files.roundTripMs);
     if (!(await pump({ source, sink: { write }, from: 0, size, pace }, stop)))
       throw sourceChanged(item.path, files.name);
-    await confirmUnchanged(
-      files,
-      item,
-      { restMs: APP_REST_MS, digestOfCopy: () => hash.digest("hex") },
-      stop,
+  })
+    .then(() =>
+      confirmUnchanged(files, item, { restMs: APP_REST_MS, digestOfCopy: () => hash.digest("hex") }, stop),
+    )
+    .then(
+      () => body.end(last),
+      (error) => body.destroy(error),
     );
-  }).then(
-    () => body.end(last),
-    (error) => body.destroy(error),
-  );
   return body;
 }

@@ -144,3 +144,34 @@ test("--wait draws a bar with rate and time left on a terminal, and nothing else
     /\[#+-+\] +\d+% .* of 2\.0 MiB +[\d.]+ [KM]iB\/s +0:\d\d left.*"completed"/s,
   );
 });
+
+test("a server that can open few files at once is given no more", async ({ connect }) => {
+  const sshd = await host({ sftp: await wrapper(`ulimit -n 32; exec ${SFTP_SERVER}`) });
+  const { session, going, root, local } = await openRoot(connect, ...sshd.flags());
+  const names = Array.from({ length: 100 }, (_, index) => `folder/${index}/file`);
+  await writeTree(local, Object.fromEntries(names.map((name) => [name, name])));
+  await session.ok(...going("upload").copy("folder"), "--wait");
+  await session.ok(...going("download").copy("folder", "back"), "--wait");
+  const sent = await readTree(join(local, "folder"));
+  expect([await readTree(join(root, "folder")), await readTree(join(local, "back"))]).toEqual([sent, sent]);
+});
+
+test("a server that takes only short writes gets them in order, so that a resume finds no hole", async ({
+  connect,
+}) => {
+  // In its answer about limits, the longest read and write are each 0x3fc00 bytes.
+  const shorten = `process.stdin.on("data", (d) => process.stdout.write(d.toString("latin1").replaceAll("\\0\\x03\\xfc\\0", "\\0\\0\\x7c\\0"), "latin1"))`;
+  const log = join(await scratch(), "log");
+  const sshd = await host({
+    sftp: await wrapper(`${SFTP_SERVER} -e -l DEBUG1 2>${log} | ${process.execPath} -e '${shorten}'`),
+  });
+  const { session, going, root, local } = await openRoot(connect, ...sshd.flags());
+  await writeFile(join(local, "file"), CONTENT);
+  await session.ok(...going("upload").copy("file"), "--wait");
+  expect(await readTree(root)).toEqual({ file: shown(CONTENT) });
+  const offsets = [...(await readFile(log, "utf8")).matchAll(/: write .* off (\d+)/g)].map(([, at]) =>
+    Number(at),
+  );
+  expect(offsets.length).toBeGreaterThan(CONTENT.length / 0x7c00);
+  expect(offsets).toEqual(offsets.toSorted((a, b) => a - b));
+});

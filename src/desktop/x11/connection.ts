@@ -25,6 +25,8 @@ export interface DisplayAddress {
 export class RequestRefused extends Error {}
 
 const INPUT_ONLY = 2;
+/** A connection has as few as 262,144 ids. One is used again only when no program can still be answering to it. */
+const RESTING_IDS = 1024;
 const LOCAL_CLIENT_PID = 2;
 const EXTENSION_NAMES = {
   damage: "DAMAGE",
@@ -49,6 +51,7 @@ export class XConnection {
   readonly #client: Client;
   readonly #events = new EventEmitter().setMaxListeners(0);
   readonly #waiting = new Set<(error: unknown) => void>();
+  readonly #freedIds: number[] = [];
   #resources: Promise<Extensions["res"] | undefined> | undefined;
 
   /** `linkClosed` explains a stream that ends because the way to the host is gone. */
@@ -167,7 +170,7 @@ export class XConnection {
   }
 
   newId(): number {
-    return this.#client.AllocID();
+    return (this.#freedIds.length > RESTING_IDS && this.#freedIds.shift()) || this.#client.AllocID();
   }
 
   /** A window that is never shown, to own selections and hold properties. */
@@ -175,6 +178,11 @@ export class XConnection {
     const values = { eventMask: EVENT_MASK.propertyChange, overrideRedirect: 1 } as const;
     this.send("CreateWindow", id, this.root, -1, -1, 1, 1, 0, 0, INPUT_ONLY, 0, values);
     return id;
+  }
+
+  destroyWindow(id: number): void {
+    this.send("DestroyWindow", id);
+    this.#freedIds.push(id);
   }
 
   /** Whether two windows were made over the same connection. */
@@ -192,8 +200,8 @@ export class XConnection {
     return (await this.reply(query).catch(ifGone))?.[0]?.value[0];
   }
 
-  close(): void {
-    this.#closing.abort(this.#gone());
+  close(reason = this.#gone()): void {
+    this.#closing.abort(reason);
   }
 
   #request(name: string, args: unknown[]): void {

@@ -1,3 +1,4 @@
+import { RdpError } from "../../protocol/errors.ts";
 import type { PixelSource, PixelWatcher } from "../desktop.ts";
 import { area, type Box, contains, intersection, type Size, sameSize, union, wholeOf } from "../geometry.ts";
 import type { XConnection } from "./connection.ts";
@@ -9,6 +10,7 @@ const DELTA_RECTANGLES = 1;
 /** Damage up to this many pixels is fetched as it is. For more, it pays to ask first what really changed. */
 const SMALL_DAMAGE = 200_000;
 const MAX_DAMAGE_BOXES = 64;
+const MAX_PIXELS = 8192 * 8192;
 
 /** Follows the screen through DAMAGE events. */
 export class X11Pixels implements PixelSource {
@@ -27,6 +29,7 @@ export class X11Pixels implements PixelSource {
     let size: Size = { width: x.screen.pixel_width, height: x.screen.pixel_height };
     const stop = x.on("ConfigureNotify", ({ width, height }) => (size = { width, height }));
     const damage = await x.extension("damage").finally(stop);
+    if (area(size) > MAX_PIXELS) throw tooLarge(size);
     return new X11Pixels(x, damage, size);
   }
 
@@ -106,9 +109,21 @@ export class X11Pixels implements PixelSource {
 
   #resized(size: Size): void {
     if (sameSize(size, this.#shadow.size)) return;
+    if (area(size) > MAX_PIXELS) {
+      this.#x.close(tooLarge(size));
+      return;
+    }
     this.#shadow.resize(size);
     this.#dirty = [];
     this.#watcher?.resized(size);
     this.#damaged(wholeOf(size));
   }
+}
+
+function tooLarge({ width, height }: Size): RdpError {
+  return new RdpError(
+    "limit_exceeded",
+    `The screen of ${width}x${height} has over ${MAX_PIXELS} pixels.`,
+    "Make it smaller, or use --mode application.",
+  );
 }

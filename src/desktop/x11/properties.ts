@@ -8,8 +8,13 @@ const CHUNK_BYTES = 128 * 1024;
 /** Enough for every hint that a window carries. */
 const HINT_WORDS = 256;
 
-export function readHint(x: XConnection, window: number, name: AtomName): Promise<Property> {
-  return x.query("GetProperty", 0, window, x.atoms[name], 0, 0, HINT_WORDS);
+export function readHint(
+  x: XConnection,
+  window: number,
+  name: AtomName,
+  words = HINT_WORDS,
+): Promise<Property> {
+  return x.query("GetProperty", 0, window, x.atoms[name], 0, 0, words);
 }
 
 /** A hint that is a list of 32-bit values; empty if the window has none. */

@@ -93,7 +93,7 @@ export class Selection {
         return await abortable(this.#receive(window, target, maxBytes, done.signal), signal);
       } finally {
         done.abort();
-        this.#x.send("DestroyWindow", window);
+        this.#x.destroyWindow(window);
       }
     }, signal);
   }

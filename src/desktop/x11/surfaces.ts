@@ -17,6 +17,10 @@ export class Surfaces {
       this.#likely.add(wid);
     });
     x.on("CreateNotify", ({ wid }) => this.#hidden.add(wid));
+    x.on("DestroyNotify", ({ wid }) => {
+      this.#hidden.delete(wid);
+      this.#likely.delete(wid);
+    });
   }
 
   /** Bottom first. It takes one round trip, and one more if a window has only just appeared. */

@@ -10,6 +10,7 @@ import { ABOVE, type AtomName, CURRENT_TIME, EVENT_MASK, NONE, POINTER_ROOT, VIE
 
 const WATCHED: AtomName[] = ["_NET_CLIENT_LIST_STACKING", "_NET_WM_NAME", "WM_NAME"];
 const MAX_REFRESHES = 3;
+const MAX_WINDOWS = 16_384;
 /** In a request to the window manager: it comes from a user's tool, so it is not to be second-guessed. */
 const FROM_PAGER = 2;
 /** Static gravity, so that the place is that of the window and not of its frame; then x, y, width and height. */
@@ -58,7 +59,7 @@ export class X11Windows implements Windows {
     const serial = ++this.#reads.started;
     const read = new Map([...this.#candidates].map((id) => [id, this.#read(id)]));
     const [listed, isManaged] = await Promise.all([
-      readHint(x, x.root, "_NET_CLIENT_LIST_STACKING"),
+      readHint(x, x.root, "_NET_CLIENT_LIST_STACKING", MAX_WINDOWS),
       this.#isManaged(),
       ...read.values(),
     ]);
@@ -69,7 +70,10 @@ export class X11Windows implements Windows {
     const found = await Promise.all(ids.map((id) => read.get(id) ?? this.#read(id)));
     const windows = found
       .filter((window) => window !== undefined)
-      .map((window) => ({ ...window, parent: ids.find((id) => id === window.parent) }));
+      .map((window) => ({
+        ...window,
+        parent: window.parent && ids.includes(window.parent) ? window.parent : undefined,
+      }));
 
     for (const id of ids) this.#candidates.add(id);
     if (serial > this.#reads.shown) {

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { SFTPWrapper } from "ssh2";
 import { abortable, bounded, onAbort } from "../../async/abort.ts";
 import { messageOf, RdpError } from "../../protocol/errors.ts";
@@ -14,6 +15,14 @@ const START_SECONDS = 20;
 /** The server's refusal of one request. */
 export interface Refusal extends Error {
   code: number;
+}
+
+/** The parts of ssh2 that have no public interface. package.json pins the version for them. */
+interface SftpInternals {
+  _extensions: object;
+  _maxWriteLen: number;
+  /** Known only from a server that states its limits. */
+  maxOpenHandles?: number;
 }
 
 /** An SFTP channel whose requests are promises, and all fail as soon as it is lost. */
@@ -57,6 +66,7 @@ export class SftpChannel {
 
   private constructor(connection: Connection, sftp: SFTPWrapper, machine: string) {
     this.#sftp = sftp;
+    setMaxListeners(0, this.closed);
     this.#machine = machine;
     this.#beforeSending = tuneForBulk(connection.wire);
     const fail = (error: unknown): void => this.close(messageOf(error));
@@ -70,9 +80,22 @@ export class SftpChannel {
     });
   }
 
-  /** ssh2 has no public way to ask. package.json pins its version. */
   offers(extension: string): boolean {
-    return `${extension}@openssh.com` in (this.#sftp as unknown as { _extensions: object })._extensions;
+    return `${extension}@openssh.com` in this.#internals._extensions;
+  }
+
+  /** The most that the server takes in one request. */
+  get maxWriteBytes(): number {
+    return this.#internals._maxWriteLen;
+  }
+
+  /** How many files and folders the server can have open. */
+  get maxHandles(): number {
+    return this.#internals.maxOpenHandles ?? Number.POSITIVE_INFINITY;
+  }
+
+  get #internals(): SftpInternals {
+    return this.#sftp as unknown as SftpInternals;
   }
 
   /** Requests reach the server in the order of the calls. */

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { FileEntry, Attributes as SftpAttributes } from "ssh2";
+import { Slots } from "../../async/slots.ts";
 import { RdpError } from "../../protocol/errors.ts";
 import { type FileFailure, fileError } from "../file-errors.ts";
 import {
@@ -24,6 +25,8 @@ const FAILURES: Record<number, FileFailure> = { 2: "missing", 3: "denied", 5: "t
 const FLAGS = { read: "r", create: "wx", update: "r+" } as const;
 /** Each brings about a hundred names, so one at a time would take a large folder a thousand round trips. */
 const MAX_LIST_REQUESTS = 64;
+/** The limit that OpenSSH states leaves out some of the descriptors that its server may hold already. */
+const SPARE_HANDLES = 8;
 
 /** A host's files over SFTP version 3, with OpenSSH's extensions where the server has them. */
 export class SftpFiles implements FileSystem {
@@ -31,12 +34,14 @@ export class SftpFiles implements FileSystem {
   readonly closed: AbortSignal;
   readonly #channel: SftpChannel;
   readonly #probe: FileProbe;
+  readonly #handles: Slots;
 
   constructor(name: string, channel: SftpChannel, probe: FileProbe) {
     this.name = name;
     this.closed = channel.closed;
     this.#channel = channel;
     this.#probe = probe;
+    this.#handles = new Slots(Math.max(channel.maxHandles - SPARE_HANDLES, 1));
   }
 
   get roundTripMs(): number {
@@ -57,7 +62,9 @@ export class SftpFiles implements FileSystem {
 
   async *list(path: string): AsyncIterable<NamedStat[]> {
     const fail = this.#failAt(path);
-    const handle = await this.#channel.request<Buffer>((sftp, done) => sftp.opendir(path, done), fail);
+    const { handle, close } = await this.#hold(() =>
+      this.#channel.request<Buffer>((sftp, done) => sftp.opendir(path, done), fail),
+    );
     const next = (): Promise<FileEntry[] | undefined> =>
       this.#channel.request<FileEntry[] | undefined>(
         (sftp, done) => sftp.readdir(handle, done),
@@ -72,7 +79,7 @@ export class SftpFiles implements FileSystem {
         );
       }
     } finally {
-      this.#channel.request((sftp, done) => sftp.close(handle, done), fail).catch(() => {});
+      close(fail).catch(() => {});
     }
   }
 
@@ -81,9 +88,11 @@ export class SftpFiles implements FileSystem {
     const fail = this.#failAt(path);
     // This version of SFTP has no status for a full disk, and little else makes a write fail.
     const failToWrite = this.#failAt(path, "full");
-    const handle = await channel.request<Buffer>(
-      (sftp, done) => sftp.open(path, FLAGS[mode], { mode: 0o600 }, done),
-      mode === "create" ? this.#failToMake(path) : fail,
+    const { handle, close } = await this.#hold(() =>
+      channel.request<Buffer>(
+        (sftp, done) => sftp.open(path, FLAGS[mode], { mode: 0o600 }, done),
+        mode === "create" ? this.#failToMake(path) : fail,
+      ),
     );
     return {
       stat: () =>
@@ -95,11 +104,18 @@ export class SftpFiles implements FileSystem {
             fail,
           ),
         ),
-      write: (buffer, position) =>
-        channel.request(
-          (sftp, done) => sftp.write(handle, buffer, 0, buffer.length, position, done),
-          failToWrite,
-        ),
+      async write(buffer, position) {
+        // ssh2 would send the rest of a long one only after its first part's reply, and so behind later writes.
+        const most = channel.maxWriteBytes;
+        const parts = Array.from({ length: Math.ceil(buffer.length / most) }, (_, index) => {
+          const part = buffer.subarray(index * most, (index + 1) * most);
+          return channel.request(
+            (sftp, done) => sftp.write(handle, part, 0, part.length, position + index * most, done),
+            failToWrite,
+          );
+        });
+        await Promise.all(parts);
+      },
       async flush() {
         if (!channel.offers("fsync")) return;
         await channel.request(
@@ -107,8 +123,7 @@ export class SftpFiles implements FileSystem {
           failToWrite,
         );
       },
-      close: () =>
-        channel.request((sftp, done) => sftp.close(handle, done), mode === "read" ? fail : failToWrite),
+      close: () => close(mode === "read" ? fail : failToWrite),
     };
   }
 
@@ -158,6 +173,24 @@ export class SftpFiles implements FileSystem {
 
   close(): void {
     this.#channel.close("the session was disconnected");
+  }
+
+  /** Opens something once the server has room for it. Past its limit, it would answer with a bare "failure". */
+  async #hold(
+    open: () => Promise<Buffer>,
+  ): Promise<{ handle: Buffer; close(fail: (refusal: Refusal) => never): Promise<void> }> {
+    const giveBack = await this.#handles.take(1, this.closed);
+    try {
+      const handle = await open();
+      return {
+        handle,
+        close: (fail) =>
+          this.#channel.request((sftp, done) => sftp.close(handle, done), fail).finally(giveBack),
+      };
+    } catch (error) {
+      giveBack();
+      throw error;
+    }
   }
 
   #failAt(path: string, otherwise: FileFailure = "refused"): (refusal: Refusal) => never {
