@@ -12,6 +12,7 @@ import {
   type Hello,
   PROTOCOL_VERSION,
 } from "../protocol/messages.ts";
+import { MAX_REQUEST_BYTES } from "../protocol/request-size.ts";
 
 type Request = Extract<ClientMessage, { type: "request" }>;
 
@@ -43,7 +44,7 @@ export class ClientConnection {
   constructor(socket: Socket, broker: ConnectionOwner) {
     this.#socket = socket;
     this.#broker = broker;
-    const reader = new FrameReader<ClientMessage>();
+    const reader = new FrameReader<ClientMessage>(MAX_REQUEST_BYTES);
     socket.on("data", (chunk: Buffer) => {
       try {
         for (const { message } of reader.read(chunk)) this.#receive(message);

@@ -4,6 +4,7 @@ import { BrokerClient } from "../protocol/client.ts";
 import { exitStatus, RdpError, type Reply } from "../protocol/errors.ts";
 import { type CommandSummary, type Manifest, toolName } from "../protocol/manifest.ts";
 import type { Arguments } from "../protocol/messages.ts";
+import { checkRequestSize } from "../protocol/request-size.ts";
 import { schemasOf } from "./help-json.ts";
 import { finish, format, printLine } from "./output.ts";
 import { findCommand, fromText, parse } from "./parse.ts";
@@ -42,6 +43,7 @@ async function main(): Promise<void> {
 }
 
 async function call(command: CommandSummary, args: Arguments): Promise<Reply> {
+  checkRequestSize(args);
   const brokerScript = join(__dirname, "broker.js");
   const client = await BrokerClient.connect({ build: manifest.build, brokerScript });
   requested = true;

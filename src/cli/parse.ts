@@ -25,7 +25,7 @@ The loop: connect once; then take a screenshot, act citing its observation, and 
 /** Turns argv into arguments of the right types. Whether their values make sense is for the broker to say. */
 export function parse(argv: string[], manifest: Manifest): Invocation {
   if (argv[0] === "--version" || argv[0] === "-V") return { kind: "version" };
-  if (argv[0] === "help") return parse([...argv.slice(1), "--help"], manifest);
+  if (argv[0] === "help") return parse([...argv.filter((word) => word !== "help"), "--help"], manifest);
   const named = findCommand(argv, manifest);
   if (argv.at(-1) === "--help-json" && argv.slice(0, -1).every((word) => !word.startsWith("-"))) {
     const words = argv.slice(0, -1);

@@ -5,6 +5,7 @@ import { RdpError } from "../protocol/errors.ts";
 import { type AgentLimits, type LocalRoot, mayUse, type ToolGroup } from "../protocol/limits.ts";
 import { flagName } from "../protocol/manifest.ts";
 import type { Arguments } from "../protocol/messages.ts";
+import { checkRequestSize } from "../protocol/request-size.ts";
 import type { Call } from "./call.ts";
 import { mappingLocalPaths } from "./fields.ts";
 import { refusal } from "./refusal.ts";
@@ -47,6 +48,7 @@ export function whyBarred(command: Declared, flag: string): "operator" | "choose
 
 /** A command's arguments, if they are valid and within the caller's limits. */
 export async function admit(command: Declared, call: Call, given: Arguments): Promise<unknown> {
+  checkRequestSize(given);
   const parse = (): unknown => {
     const parsed = command.input.safeParse(given);
     if (parsed.success) return parsed.data;

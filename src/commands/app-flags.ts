@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { AppRequest } from "../session/application/launch-plan.ts";
-import { hostPath, word } from "./fields.ts";
+import { dictionary, hostPath, word } from "./fields.ts";
 
 /** With another value of one of these, the app would open on some other screen, or be lost to `disconnect`. */
 const OUR_VARIABLES = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "RDPCLI_OWNER"];
@@ -13,14 +13,15 @@ export const appFlags = {
     .max(10_000)
     .optional()
     .describe(`Its arguments, as a JSON array such as '["--new-window"]'`),
-  app_env: z
-    .record(
-      z
-        .string()
-        .regex(/^[A-Za-z_]\w*$/, "is not a name of a variable")
-        .refine((name) => !OUR_VARIABLES.includes(name), "is set by rdp-cli"),
-      word,
-    )
+  app_env: dictionary(
+    z
+      .string()
+      .max(255)
+      .regex(/^[A-Za-z_]\w*$/, "is not a name of a variable")
+      .refine((name) => !OUR_VARIABLES.includes(name), "is set by rdp-cli"),
+    word,
+    1000,
+  )
     .optional()
     .describe(`More variables for it, as a JSON object such as '{"LANG":"de_DE.UTF-8"}'`),
   app_profile: z

@@ -1,9 +1,10 @@
 import * as z from "zod";
+import { MAX_PATTERN_LENGTH } from "../host/name-pattern.ts";
 import { SOURCES } from "../perception/element.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { flagName } from "../protocol/manifest.ts";
 import { controlOutcome } from "./control-outcome.ts";
-import { region, rootPath, token, word } from "./fields.ts";
+import { region, rootPath, shortName, token, word } from "./fields.ts";
 import { selectorFlags } from "./selector-flags.ts";
 import { windowFields } from "./window-fields.ts";
 
@@ -57,10 +58,10 @@ const details = {
   path: rootPath.optional().describe("file: a path in the file root, whose last part may be a pattern"),
   pattern: word
     .min(1)
-    .max(255)
+    .max(MAX_PATTERN_LENGTH)
     .optional()
     .meta({ placeholder: "glob", description: "file: a name with * ? or [a-z], in the folder --path" }),
-  transfer_id: z.string().optional().meta({
+  transfer_id: shortName.optional().meta({
     placeholder: "id",
     description: "transfer: which one (default: all that are under way, or have failed unreported)",
   }),

@@ -12,7 +12,7 @@ import { appFlags, appRequest } from "./app-flags.ts";
 import type { Call } from "./call.ts";
 import { defineCommand } from "./define.ts";
 import { endpointFlags, loginsOf, placeOf, protocolFlag } from "./endpoint-flags.ts";
-import { displayName, displayOf, hostPath, localPath } from "./fields.ts";
+import { displayName, displayOf, hostPath, localPath, shortName } from "./fields.ts";
 import { forbid, missing } from "./flag-rules.ts";
 import { attendantOf, hostFlags, passwordFlag } from "./host-flags.ts";
 import { charterFlags, charterOf } from "./oversight/charter.ts";
@@ -25,8 +25,7 @@ const SECONDS: Record<string, number> = { m: 60, h: 3600, d: 86_400 };
 
 const applicationFlags = {
   ...appFlags,
-  size: z
-    .string()
+  size: shortName
     .refine(
       (size) =>
         /^\d+x\d+$/i.test(size) &&
@@ -39,8 +38,7 @@ const applicationFlags = {
     .enum(["auto", "remote", "local"])
     .optional()
     .describe("Where Xvfb runs (default: auto, on the host if it has Xvfb)"),
-  linger: z
-    .string()
+  linger: shortName
     .regex(/^0*[1-9]\d{0,5} ?[smhd]$/i, "expected a whole number with its unit, such as 90s, 30m, 12h or 3d")
     .optional()
     .meta({

@@ -8,7 +8,7 @@ import type { Observation } from "../session/observations.ts";
 import type { Session } from "../session/session.ts";
 import { admit, type Exposure } from "./agent-limits.ts";
 import type { Call } from "./call.ts";
-import { sessionId } from "./fields.ts";
+import { sessionId, shortName } from "./fields.ts";
 import type { Take } from "./flows/record/agent.ts";
 import { liveIn, recording } from "./flows/record/live.ts";
 import { expectOutcome, outcomeFields, outcomeFlags, verifyOutcome } from "./outcome.ts";
@@ -65,8 +65,7 @@ const DAY_MS = 24 * 60 * 60 * 1000;
 
 const common = z.object({
   session: sessionId,
-  observation: z
-    .string()
+  observation: shortName
     .optional()
     .meta({ placeholder: "token", description: "The observation of the screenshot that this is based on" }),
   allow_changed: z

@@ -31,6 +31,7 @@ export const endpointFlags = {
   }),
   cert_pin: z
     .string()
+    .max(200)
     .regex(
       /^\s*(sha-?256( fingerprint)?[:=])?([0-9a-f]{2}:?){32}\s*$/i,
       "expected the certificate's SHA-256 as 64 hex digits, with or without colons",

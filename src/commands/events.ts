@@ -80,6 +80,7 @@ export const events = defineCommand({
   input: z.object({
     type: z
       .array(z.enum(["link", "control", "window", "transfer"]))
+      .max(100)
       .optional()
       .meta({
         placeholder: "link|control|window|transfer",

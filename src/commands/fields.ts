@@ -67,9 +67,13 @@ export const overwrite = z
   .default(false)
   .describe("Replace a file, or merge into a folder, of that name");
 
-export const sessionId = z
-  .string()
-  .meta({ placeholder: "id", description: "The session; RDPCLI_SESSION by default" });
+/** What rdp-cli has handed out, or a word from a short list. */
+export const shortName = z.string().max(100);
+
+export const sessionId = shortName.meta({
+  placeholder: "id",
+  description: "The session; RDPCLI_SESSION by default",
+});
 
 export const text = z
   .string()
@@ -78,14 +82,13 @@ export const text = z
     params: { limit: true },
   })
   .refine((value) => value.isWellFormed(), "must be valid Unicode")
-  .meta({ placeholder: "text", stdin: true });
+  .meta({ placeholder: "text", stdin: true, maxLength: MAX_TEXT_BYTES });
 
 export const box = z.object({ x: z.int(), y: z.int(), width: z.int(), height: z.int() });
 
 export const dispatched = z.object({ dispatched: z.literal(true).describe("The input reached the desktop") });
 
-export const region = z
-  .string()
+export const region = shortName
   .regex(
     /^ *\d+ *, *\d+ *(, *0*[1-9]\d* *){2}$/,
     "expected X,Y,WIDTH,HEIGHT, with a width and height above 0",
@@ -110,4 +113,19 @@ export function displayOf(name: string): { number: number; screen: number } {
   return { number, screen };
 }
 
-export const token = z.string().max(100).meta({ placeholder: "token" });
+export const token = shortName.meta({ placeholder: "token" });
+
+/** An object whose names the caller chooses. */
+export function dictionary<Value extends z.ZodType>(
+  name: z.ZodString,
+  value: Value,
+  most: number,
+): z.ZodRecord<z.ZodString, Value> {
+  return z
+    .record(name, value)
+    .refine((record) => Object.keys(record).length <= most, {
+      message: `has over ${most} entries`,
+      params: { limit: true },
+    })
+    .meta({ maxProperties: most });
+}

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Entry } from "../files/file-root.ts";
 import { FILE_TYPES, type NamedStat } from "../host/file-system.ts";
+import { MAX_PATTERN_LENGTH } from "../host/name-pattern.ts";
 import { defineCommand } from "./define.ts";
 import { overwrite, rootPath, word } from "./fields.ts";
 
@@ -40,7 +41,7 @@ export const filesList = defineCommand({
       .default(".")
       .meta({ placeholder: "path", place: "host", description: "The folder, in the file root" }),
     pattern: word
-      .max(255)
+      .max(MAX_PATTERN_LENGTH)
       .optional()
       .meta({ placeholder: "glob", description: "Only the names that match, with * ? and [a-z]" }),
     limit: z.int().min(1).max(100_000).default(1000).describe("The most entries on a page"),

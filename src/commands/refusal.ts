@@ -4,6 +4,8 @@ import { RdpError } from "../protocol/errors.ts";
 import { flagName } from "../protocol/manifest.ts";
 import type { Arguments } from "../protocol/messages.ts";
 
+const MAX_QUOTED = 100;
+
 /** Says what is wrong with a command's arguments, in terms of its flags. */
 export function refusal(
   command: string,
@@ -13,10 +15,11 @@ export function refusal(
 ): RdpError {
   const sentences = issues.slice(0, 5).map((issue) => {
     if (issue.code === "unrecognized_keys" && issue.path.length === 0) {
-      const meant = issue.keys.slice(0, 5).flatMap((key) => likeliest(key, known) ?? []);
+      const strays = issue.keys.slice(0, 5).map((key) => key.slice(0, MAX_QUOTED));
+      const meant = strays.flatMap((key) => likeliest(key, known) ?? []);
       const question =
         meant.length > 0 ? ` Did you mean ${[...new Set(meant)].map(flagName).join(" and ")}?` : "";
-      return `\`${command}\` has no ${issue.keys.map(flagName).join(" or ")}.${question}`;
+      return `\`${command}\` has no ${strays.map(flagName).join(" or ")}.${question}`;
     }
     const [field, ...inside] = issue.path.map(String);
     const flag = flagName(field ?? "");
@@ -24,7 +27,8 @@ export function refusal(
     if (given[field ?? ""] === "" && issue.code === "too_small") return `${flag} must not be empty.`;
     const message =
       issue.code === "invalid_key" ? (issue.issues[0]?.message ?? issue.message) : issue.message;
-    return `${flag}${inside.map((step) => `[${step}]`).join("")}: ${message.replace(/^Invalid (input|option): /, "")}.`;
+    const place = inside.map((step) => `[${step.slice(0, MAX_QUOTED)}]`).join("");
+    return `${flag}${place}: ${message.slice(0, 10 * MAX_QUOTED).replace(/^Invalid (input|option): /, "")}.`;
   });
   const isLimit = issues.some(
     (issue) =>

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { ROLES } from "../perception/accessibility/roles.ts";
 import type { Selector } from "../perception/selector.ts";
-import { localPath } from "./fields.ts";
+import { localPath, shortName } from "./fields.ts";
 import { forbid } from "./flag-rules.ts";
 
 export const words = z.string().min(1).max(1000).meta({ placeholder: "text" });
@@ -27,8 +27,7 @@ const line = (description: string) =>
 /** An `ambiguous` reply names the unlisted ones when they are needed. */
 export const selectorFlags = z.object({
   name: words.optional().describe("A control's name"),
-  role: z
-    .string()
+  role: shortName
     .toLowerCase()
     .refine((role) => ROLES.includes(role), `expected one of ${ROLES.join(", ")}`)
     .optional()

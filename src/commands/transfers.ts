@@ -6,9 +6,9 @@ import { callerPath, endsAsFolder } from "../protocol/caller-paths.ts";
 import { localRootOf } from "./agent-limits.ts";
 import type { Call } from "./call.ts";
 import { defineCommand } from "./define.ts";
-import { localPath, overwrite, rootPath } from "./fields.ts";
+import { localPath, overwrite, rootPath, shortName } from "./fields.ts";
 
-const transferId = z.string().meta({ placeholder: "id", description: "The transfer" });
+const transferId = shortName.meta({ placeholder: "id", description: "The transfer" });
 const wait = z.boolean().default(false).describe("Reply when it has ended, with no time-out by default");
 
 export const transferStatus = z.object({

@@ -10,7 +10,7 @@ import { BY_VIEWER, type Reach, summon } from "../viewer/summon.ts";
 import { Viewer } from "../viewer/viewer.ts";
 import { controlNow, controlOutcome } from "./control-outcome.ts";
 import { defineCommand } from "./define.ts";
-import { localPath, sessionId } from "./fields.ts";
+import { localPath, sessionId, shortName } from "./fields.ts";
 
 const WEEK_S = 7 * 24 * 60 * 60;
 const MAX_PEM_BYTES = 1024 * 1024;
@@ -51,12 +51,12 @@ export const watch = defineCommand({
       .max(65535)
       .optional()
       .meta({ operator: true, description: "The port to listen on (default: a free one)" }),
-    listen: z.string().default(LOOPBACK.ip).meta({
+    listen: shortName.default(LOOPBACK.ip).meta({
       placeholder: "ip",
       operator: true,
       description: "The address to listen on; beyond loopback it takes TLS",
     }),
-    url_host: z.hostname().optional().meta({
+    url_host: z.hostname().max(254).optional().meta({
       placeholder: "name",
       operator: true,
       description: "The name by which browsers reach that address",
@@ -127,8 +127,7 @@ export const viewerRevoke = defineCommand({
   toolGroup: "admin",
   input: z.object({
     session: sessionId,
-    id: z
-      .string()
+    id: shortName
       .optional()
       .meta({ placeholder: "id", description: "Only the URL that `watch` gave this id" }),
   }),

@@ -2,11 +2,11 @@ import { posix } from "node:path";
 import { abortable } from "../async/abort.ts";
 import { fileError } from "../host/file-errors.ts";
 import type { FileSystem, NamedStat, Stat } from "../host/file-system.ts";
+import { compilePattern } from "../host/name-pattern.ts";
 import { OnDemand } from "../host/on-demand.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { type Boundary, confine, isWithin, type Place } from "./confine.ts";
 import { isPartialName } from "./partial.ts";
-import { compilePattern } from "./pattern.ts";
 import { readFolder, removeTree } from "./tree.ts";
 
 export interface RootOptions extends Boundary {

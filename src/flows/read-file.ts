@@ -1,23 +1,16 @@
-import { constants } from "node:fs";
-import { open } from "node:fs/promises";
 import { messageOf, RdpError, systemCode } from "../protocol/errors.ts";
+import { FileTooLong, readRegularFile } from "../protocol/regular-file.ts";
 
-/** Reads a user's file, without hanging on a FIFO or filling memory from a device. */
 export async function readBounded(path: string, maxBytes: number): Promise<Buffer> {
-  const file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK).catch((error) => {
+  const bytes = await readRegularFile(path, maxBytes).catch((error) => {
+    if (error instanceof FileTooLong)
+      throw new RdpError("limit_exceeded", `${path} is over ${maxBytes / 1024 / 1024} MiB.`, "Split it.");
     throw ["ENOENT", "ENOTDIR"].includes(systemCode(error) ?? "")
       ? new RdpError("not_found", `There is no file ${path}.`, "Check the path.")
       : new RdpError("permission_denied", `Cannot read ${path}: ${messageOf(error)}.`, "Check its rights.");
   });
-  try {
-    const stats = await file.stat();
-    if (!stats.isFile()) throw new RdpError("usage", `${path} is not a regular file.`, "Name a file.");
-    if (stats.size > maxBytes)
-      throw new RdpError("limit_exceeded", `${path} is over ${maxBytes / 1024 / 1024} MiB.`, "Split it.");
-    return await file.readFile();
-  } finally {
-    await file.close();
-  }
+  if (!bytes) throw new RdpError("usage", `${path} is not a regular file.`, "Name a file.");
+  return bytes;
 }
 
 /** UTF-16 goes by its byte order mark. Undefined if the bytes are not text in that encoding. */

@@ -12,7 +12,7 @@ export interface ShellStreams {
   stderr: Readable;
 }
 
-const MAX_ANSWER_BYTES = 1024 * 1024;
+const MAX_ANSWER_BYTES = 2 * 1024 * 1024;
 const NOISE_KEPT = 400;
 
 /** For a program that the login shell should have started, and that has not spoken. */
@@ -53,7 +53,7 @@ export class Shell {
   readonly #hostName: string;
   #hasSpoken = false;
   #lastId = 0;
-  #unread = Buffer.alloc(0);
+  #unread: Buffer = Buffer.alloc(0);
   #noise = "";
   #failure: unknown;
 
@@ -127,7 +127,17 @@ export class Shell {
       if (key === ".") script?.done();
       else if (script) script.answers[key] = value;
     }
-    this.#unread = bytes.subarray(-MAX_ANSWER_BYTES);
+    this.#unread = bytes.length > MAX_ANSWER_BYTES ? this.#dropFront(bytes) : bytes;
+  }
+
+  /** Start-up files may print any amount. But a script whose answer is lost must not seem to have given none. */
+  #dropFront(bytes: Buffer): Buffer {
+    const start = bytes.indexOf(this.#marker);
+    if (start >= 0 && bytes.length - start <= MAX_ANSWER_BYTES) return bytes.subarray(start);
+    const [, id = ""] = start < 0 ? [] : bytes.toString("latin1", start, start + 100).split(" ");
+    const message = `An answer of the shell on ${this.#hostName} is over ${MAX_ANSWER_BYTES} bytes.`;
+    this.#running.get(id)?.fail(new RdpError("limit_exceeded", message, "Ask for less at once."));
+    return bytes.subarray(-NOISE_KEPT);
   }
 
   #endedEarly(host: string): RdpError {

@@ -6,7 +6,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { toolName } from "../protocol/manifest.ts";
-import { MAX_TEXT_BYTES } from "../protocol/messages.ts";
+import { MAX_REQUEST_BYTES } from "../protocol/request-size.ts";
 import type { CommandSchemas } from "../protocol/schemas.ts";
 import { StandingClient } from "../protocol/standing-client.ts";
 import { Wording } from "../protocol/wording.ts";
@@ -19,9 +19,6 @@ import { listTools } from "./tool-list.ts";
 
 /** Filled in by the build. */
 declare const TABLE_JSON: string;
-
-/** JSON may spell a byte of text with six, and the broker is to be the one that refuses too much. */
-const MAX_MESSAGE_BYTES = 8 * MAX_TEXT_BYTES;
 
 /** Serves until standard input ends. The broker is started by the first call that needs it. */
 export async function serve(flags: Flags): Promise<void> {
@@ -67,7 +64,7 @@ export async function serve(flags: Flags): Promise<void> {
   }
 
   serveStdio(makeServer, {
-    transport: new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_MESSAGE_BYTES }),
+    transport: new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_REQUEST_BYTES }),
     // The parser's own message would quote the line, which may hold typed text.
     onerror: ({ name }) => console.error(`rdp-cli: a message could not be handled (${name}).`),
   });

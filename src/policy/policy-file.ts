@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
-import { readdir, readFile, stat } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { parseChord } from "../desktop/keysyms.ts";
 import { messageOf, RdpError } from "../protocol/errors.ts";
 import { toolName } from "../protocol/manifest.ts";
+import { readRegularFile } from "../protocol/regular-file.ts";
 import { NO_RULES, type PolicyRules } from "./rules.ts";
 
 const MAX_BYTES = 1024 * 1024;
@@ -122,10 +123,9 @@ async function flowFiles(path: string): Promise<string[]> {
 
 async function readBounded(path: string): Promise<Buffer> {
   try {
-    const found = await stat(path);
-    if (!found.isFile()) throw new Error("it is not a regular file");
-    if (found.size > MAX_BYTES) throw new Error(`it is over ${MAX_BYTES} bytes`);
-    return await readFile(path);
+    const bytes = await readRegularFile(path, MAX_BYTES);
+    if (!bytes) throw new Error("it is not a regular file");
+    return bytes;
   } catch (error) {
     throw new RdpError(
       "usage",

@@ -26,6 +26,11 @@ export class FrameReader<Message> {
   #chunks: Buffer[] = [];
   #length = 0;
   #needed = HEADER_BYTES;
+  readonly #maxBytes: number;
+
+  constructor(maxBytes = MAX_FRAME_BYTES) {
+    this.#maxBytes = maxBytes;
+  }
 
   read(chunk: Buffer): Frame<Message>[] {
     this.#chunks.push(chunk);
@@ -34,10 +39,12 @@ export class FrameReader<Message> {
 
     const frames: Frame<Message>[] = [];
     let rest = this.#chunks.length === 1 ? chunk : Buffer.concat(this.#chunks);
-    for (this.#needed = frameLength(rest); rest.length >= this.#needed; this.#needed = frameLength(rest)) {
+    for (;;) {
+      this.#needed = frameLength(rest, this.#maxBytes);
+      if (rest.length < this.#needed) break;
       const jsonEnd = HEADER_BYTES + rest.readUInt32BE(0);
       frames.push({
-        message: JSON.parse(rest.toString("utf8", HEADER_BYTES, jsonEnd)),
+        message: messageIn(rest.toString("utf8", HEADER_BYTES, jsonEnd)),
         attachment: rest.subarray(jsonEnd, this.#needed),
       });
       rest = rest.subarray(this.#needed);
@@ -48,13 +55,17 @@ export class FrameReader<Message> {
   }
 }
 
-function frameLength(bytes: Buffer): number {
+function frameLength(bytes: Buffer, maxBytes: number): number {
   if (bytes.length < HEADER_BYTES) return HEADER_BYTES;
   const length = HEADER_BYTES + bytes.readUInt32BE(0) + bytes.readUInt32BE(4);
-  if (length <= MAX_FRAME_BYTES) return length;
-  throw new RdpError(
-    "limit_exceeded",
-    `A message is over ${MAX_FRAME_BYTES} bytes.`,
-    "Ask for less at once.",
-  );
+  if (length <= maxBytes) return length;
+  throw new RdpError("limit_exceeded", `A message is over ${maxBytes} bytes.`, "Ask for less at once.");
+}
+
+function messageIn<Message>(json: string): Message {
+  try {
+    return JSON.parse(json);
+  } catch {
+    throw new RdpError("disconnected", "What came over the broker's socket is no message.", "Try again.");
+  }
 }

@@ -48,7 +48,7 @@ export function standardSchema(schema: Schema): Schema {
 }
 
 const KEYWORDS =
-  /^(type|description|properties|required|additionalProperties|propertyNames|items|prefixItems|(any|one|all)Of|enum|const|default|pattern|(min|max)(Length|Items|imum)|exclusiveM\w+|\$ref|\$defs)$/;
+  /^(type|description|properties|required|additionalProperties|propertyNames|items|prefixItems|(any|one|all)Of|enum|const|default|pattern|(min|max)(Length|Items|Properties|imum)|exclusiveM\w+|\$ref|\$defs)$/;
 
 function isStandard([keyword, value]: [string, unknown]): boolean {
   return KEYWORDS.test(keyword) && Math.abs(Number(value)) !== Number.MAX_SAFE_INTEGER;

@@ -5,6 +5,7 @@ import { type Answer, BrokerClient, BrokerGone, type CallOptions } from "./clien
 import { RdpError } from "./errors.ts";
 import { type CommandSummary, toolName } from "./manifest.ts";
 import type { Arguments } from "./messages.ts";
+import { checkRequestSize } from "./request-size.ts";
 import { SecretMask } from "./secrets.ts";
 
 /** An open connection keeps the broker from leaving, or from making way for an upgrade. */
@@ -37,6 +38,7 @@ export class StandingClient {
     };
     const send = async (): Promise<Answer> => {
       signal?.throwIfAborted();
+      checkRequestSize(args);
       return (await this.#connected()).call(toolName(name), args, masking);
     };
     try {

@@ -23,7 +23,7 @@ export class Wording {
         );
         return `\`${this.#spell(toolName(name))}${pairs.length > 0 ? ` {${pairs.join(", ")}}` : flags}\``;
       })
-      .replaceAll(/(?<=` has no (?:--[\w-]+ or )*)--([\w-]+)/g, (_, flag) => this.#spell(toolName(flag)))
+      .replaceAll(/(?<=` has no (?:--[\w-]+ or ){0,9})--([\w-]+)/g, (_, flag) => this.#spell(toolName(flag)))
       .replaceAll(/(?<![\w"'/.-])--([a-z]+(?:-[a-z]+)*)/g, (whole, flag) =>
         this.#flags.has(toolName(flag)) ? this.#spell(toolName(flag)) : whole,
       );
@@ -36,7 +36,9 @@ export class Wording {
       code === "usage" || code === "policy_denied" || code === "ambiguous" || "nearest" in details;
     // What is in quotes is the caller's text, or the screen's.
     const reworded = (): string =>
-      message.replaceAll(/"(?:[^"\\]|\\.)*"|[^"]+/g, (part) => (part.startsWith('"') ? part : this.of(part)));
+      message.replaceAll(/(?<!\\)"(?:[^"\\]|\\.)*"|[^"]+/g, (part) =>
+        part.startsWith('"') ? part : this.of(part),
+      );
     return {
       ...error,
       message: isOfFlags ? reworded() : message,

@@ -1,7 +1,7 @@
-import { readFile, stat } from "node:fs/promises";
 import { MAX_IMAGE_BYTES } from "../desktop/desktop.ts";
 import type { Size } from "../desktop/geometry.ts";
 import { messageOf, RdpError, systemCode } from "../protocol/errors.ts";
+import { FileTooLong, readRegularFile } from "../protocol/regular-file.ts";
 import type { ImageFormat } from "./encode.ts";
 
 // Images that come from elsewhere than the screen: a user's file, or what an app has copied.
@@ -12,16 +12,12 @@ const FORMATS = ["png", "jpeg", "webp", "gif", "tiff"];
 
 /** A local image file as a PNG. */
 export async function loadPicture(path: string): Promise<Buffer> {
-  const read = async (): Promise<Buffer> => {
-    const found = await stat(path);
-    if (!found.isFile()) throw new RdpError("usage", `${path} is not a regular file.`, "Name an image file.");
-    return found.size > MAX_IMAGE_BYTES ? tooLarge(path) : readFile(path);
-  };
-  const file = await read().catch((error) => {
-    if (error instanceof RdpError) throw error;
+  const file = await readRegularFile(path, MAX_IMAGE_BYTES).catch((error) => {
+    if (error instanceof FileTooLong) tooLarge(path);
     const code = systemCode(error) === "EACCES" ? "permission_denied" : "not_found";
     throw new RdpError(code, `Cannot read the image: ${messageOf(error)}`, "Check the path.");
   });
+  if (!file) throw new RdpError("usage", `${path} is not a regular file.`, "Name an image file.");
   const { bytes } = await recodePicture(file, "png", path);
   return bytes.length > MAX_IMAGE_BYTES ? tooLarge(path) : bytes;
 }

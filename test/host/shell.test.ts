@@ -52,3 +52,11 @@ test("an account that may not run a shell is reported with what it printed", asy
   const shell = open("/bin/sh", "-c", "echo This account is currently not available.");
   await expect(shell.run("say key value", never)).rejects.toThrow("This account is currently not available.");
 });
+
+test("an answer that is too long fails its script, where as much noise does not", async () => {
+  const shell = open("/bin/sh");
+  const much = "$(printf '%3000000s' x)";
+  await expect(shell.run(`say text "${much}"`, never)).rejects.toMatchObject({ code: "limit_exceeded" });
+  expect(await shell.run(`echo "${much}"; say text short`, never)).toEqual({ text: "short" });
+  shell.close();
+});

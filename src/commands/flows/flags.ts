@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { word } from "../fields.ts";
+import { shortName, word } from "../fields.ts";
 
 /** Not a `localPath`, since it may also be in a pack. `locateFlow` holds it to an agent's limits. */
 export const flowPath = word.min(1).max(4096).meta({ placeholder: "path", positional: true });
 
 /** Each call of a pinned agent names its session. */
 export const pin = {
-  session: z.string().optional().meta({ cli: false, unlisted: true, description: "Not needed" }),
+  session: shortName.optional().meta({ cli: false, unlisted: true, description: "Not needed" }),
 };
 
 export const runFlags = z.object({

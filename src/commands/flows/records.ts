@@ -94,8 +94,9 @@ export const flowDecide = defineCommand({
   toolGroup: "runs",
   input: runFlags.extend({
     row: z
-      .array(z.string())
+      .array(z.string().max(1000))
       .min(1)
+      .max(1000)
       .meta({ placeholder: "key", repeatable: true, description: "The row's key; may be repeated" }),
     as: z
       .enum(["done", "failed"])

@@ -5,7 +5,7 @@ import { mayUse } from "../../protocol/limits.ts";
 import { newId } from "../../session/ids.ts";
 import type { Call } from "../call.ts";
 import { defineCommand } from "../define.ts";
-import { outPath, sessionId, text } from "../fields.ts";
+import { dictionary, outPath, sessionId, text } from "../fields.ts";
 import { profileName, SavedProfiles } from "../saved-profiles.ts";
 import type { Plan } from "./carry-out.ts";
 import { flowPath, runFlags } from "./flags.ts";
@@ -15,6 +15,7 @@ import { absolute, folderOf, readFlow, writeReport } from "./local-files.ts";
 import { reportOf, runReport, verdictOf } from "./report.ts";
 
 const MAX_PROFILES = 200;
+const MAX_PARAMS = 1000;
 const MAX_PARALLEL = 64;
 
 const usage = (message: string, hint: string): RdpError => new RdpError("usage", message, hint);
@@ -58,13 +59,15 @@ export const flowRun = defineCommand({
       repeatable: true,
       description: "In place of --session: connect by this saved profile; may be repeated",
     }),
-    param: z.array(text).optional().meta({
+    param: z.array(text).max(MAX_PARAMS).optional().meta({
       placeholder: "NAME=VALUE",
       repeatable: true,
       unlisted: true,
       description: "A parameter; may be repeated",
     }),
-    params: z.record(z.string(), z.unknown()).optional().describe("Parameters, as an object"),
+    params: dictionary(z.string().max(255), z.unknown(), MAX_PARAMS)
+      .optional()
+      .describe("Parameters, as an object"),
     parallel: z
       .int()
       .min(1)

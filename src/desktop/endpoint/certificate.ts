@@ -6,8 +6,10 @@ import type { Duplex } from "node:stream";
 import { checkServerIdentity, connect, getCACertificates, type TLSSocket } from "node:tls";
 import { abortable } from "../../async/abort.ts";
 import { messageOf, RdpError, systemCode } from "../../protocol/errors.ts";
+import { readRegularFile } from "../../protocol/regular-file.ts";
 import type { Endpoint } from "./endpoint.ts";
 
+const MAX_ROOTS_BYTES = 16 * 1024 * 1024;
 /** Debian and Arch; Fedora; SUSE; Alpine. */
 const SYSTEM_ROOTS = [
   "/etc/ssl/certs/ca-certificates.crt",
@@ -65,10 +67,15 @@ export async function secure(stream: Duplex, endpoint: Endpoint, signal: AbortSi
 /** Undefined leaves it to the roots that come with Node. */
 async function systemRoots({ caller: { env } }: Endpoint): Promise<Buffer | string[] | undefined> {
   if (env.SSL_CERT_FILE) {
-    return readFile(env.SSL_CERT_FILE).catch((error) => {
-      const message = `SSL_CERT_FILE names ${env.SSL_CERT_FILE}, which cannot be read (${systemCode(error)}).`;
+    const refuse = (why: string): never => {
+      const message = `SSL_CERT_FILE names ${env.SSL_CERT_FILE}, which cannot be read (${why}).`;
       throw new RdpError("usage", message, "Correct it, or unset it.");
-    });
+    };
+    const roots = await readRegularFile(env.SSL_CERT_FILE, MAX_ROOTS_BYTES).catch((error) =>
+      refuse(systemCode(error) ?? messageOf(error)),
+    );
+    // A device, such as /dev/null, names no authority.
+    return roots ?? Buffer.alloc(0);
   }
   if (process.platform !== "linux") return [...getCACertificates("system"), ...getCACertificates("bundled")];
   return Promise.any(SYSTEM_ROOTS.map((path) => readFile(path))).catch(() => undefined);

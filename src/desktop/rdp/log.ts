@@ -34,7 +34,7 @@ export class Log {
     return (text) => {
       const lines = (rest + text).split("\n");
       rest = lines.pop()?.slice(0, LONGEST_LINE) ?? "";
-      for (const line of lines) this.#read(line);
+      for (const line of lines) this.#read(line.slice(0, LONGEST_LINE));
       this.changes.notify();
     };
   }

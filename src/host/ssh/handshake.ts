@@ -41,6 +41,8 @@ interface Seen {
 const HANDSHAKE_SECONDS = 15;
 /** A ProxyCommand may have someone sign in first. */
 const PROXY_SECONDS = 120;
+/** A timer that is set for over 24 days fires at once. */
+const LONGEST_SECONDS = 86_400;
 /** What sshd says, before it hangs up, when too many logins are under way. */
 const CROWDED = /^(Exceeded MaxStartups|Not allowed at this time)/;
 const CROWDED_TRIES = 20;
@@ -56,9 +58,8 @@ const SOCKET_FAILURES: Record<string, string> = {
 
 export async function shakeHands(approach: Approach, signal: AbortSignal): Promise<Greeted> {
   const { hop, trust, ask } = approach;
-  const seconds =
-    Number.parseInt(hop.settings.word("connecttimeout") ?? "", 10) ||
-    (hop.proxyCommand ? PROXY_SECONDS : HANDSHAKE_SECONDS);
+  const usual = hop.proxyCommand ? PROXY_SECONDS : HANDSHAKE_SECONDS;
+  const seconds = Math.min(hop.settings.seconds("connecttimeout") || usual, LONGEST_SECONDS);
   const isHedged = approach.isUrgent && !hop.proxyCommand;
   for (let tries = 1; ; tries++) {
     const seen: Seen = {};

@@ -12,7 +12,7 @@ import {
   typeOf,
   typesIn,
 } from "./known-hosts.ts";
-import { isAbsent, readSmallFile } from "./small-file.ts";
+import { isAbsent, linesOf, readSmallFile } from "./small-file.ts";
 
 export interface TrustOptions {
   /** What the host is filed under. */
@@ -173,8 +173,10 @@ async function readRevoked(path: string): Promise<KnownKey[]> {
       "List the revoked public keys in a text file, one a line.",
     );
   }
-  return text.split("\n").flatMap((line, index) => {
-    const key = parsePublicKey(line);
-    return key ? [{ key, role: "revoked", source: `${path}:${index + 1}` }] : [];
-  });
+  return linesOf(text)
+    .flatMap(([line, number]): KnownKey[] => {
+      const key = parsePublicKey(line);
+      return key ? [{ key, role: "revoked", source: `${path}:${number}` }] : [];
+    })
+    .toArray();
 }

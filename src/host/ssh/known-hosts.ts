@@ -1,5 +1,6 @@
 import { createHash, createHmac, randomBytes } from "node:crypto";
 import { fitsHosts } from "./patterns.ts";
+import { linesOf } from "./small-file.ts";
 
 export interface KnownKey {
   key: Buffer;
@@ -52,12 +53,14 @@ function isWhole(key: Buffer): boolean {
 
 /** The keys that a known_hosts file lists for `name`. Like OpenSSH, it passes over lines that it cannot read. */
 export function keysFor(name: string, text: string, file: string): KnownKey[] {
-  return text.split("\n").flatMap((line, index) => {
-    const [, marker, hosts, rest = ""] = /^\s*(?:(@\S+)\s+)?([^#\s]\S*)\s(.*)/s.exec(line) ?? [];
-    const role = ROLES.get(marker);
-    const key = role && hosts && matches(hosts, name) && parsePublicKey(rest);
-    return role && key ? [{ key, role, source: `${file}:${index + 1}` }] : [];
-  });
+  return linesOf(text)
+    .flatMap(([line, number]): KnownKey[] => {
+      const [, marker, hosts, rest = ""] = /^\s*(?:(@\S+)\s+)?([^#\s]\S*)\s(.*)/s.exec(line) ?? [];
+      const role = ROLES.get(marker);
+      const key = role && hosts && matches(hosts, name) && parsePublicKey(rest);
+      return role && key ? [{ key, role, source: `${file}:${number}` }] : [];
+    })
+    .toArray();
 }
 
 /** `withoutPort` holds the bare host's keys, which OpenSSH also accepts on a port that has none of its own. */

@@ -8,7 +8,7 @@ const PASSPHRASE_TRIES = 3;
 
 /** Whether a server's question is for the account's lasting password. Any other answer is never repeated. */
 export function asksForPassword(prompt: string): boolean {
-  const words = prompt.replaceAll(/\S+@\S+/g, "");
+  const words = prompt.replaceAll(/(?<!\S)\S+@\S+/g, "");
   return (
     /\b(password|passwort|mot de passe|contraseña)\b/i.test(words) &&
     !/\b(new|old|current|again|one.?time|[ht]?otp|oath|token|(pass)?code|pin|2fa|mfa)\b/i.test(words)

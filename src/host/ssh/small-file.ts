@@ -1,20 +1,24 @@
-import { constants } from "node:fs";
-import { open } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { systemCode } from "../../protocol/errors.ts";
+import { readRegularFile } from "../../protocol/regular-file.ts";
 
-/** Reads one of SSH's files, without hanging on a FIFO or filling memory from a device. */
+/** One of SSH's files as text. A device, such as /dev/null, counts as empty. */
 export async function readSmallFile(path: string, maxBytes: number): Promise<string> {
-  const file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
-  try {
-    const stats = await file.stat();
-    if (stats.isDirectory()) throw new Error("it is a folder");
-    if (stats.size > maxBytes) throw new Error(`it is over ${maxBytes} bytes`);
-    return stats.isFile() ? new TextDecoder().decode(await file.readFile()).replaceAll(/\r\n?/g, "\n") : "";
-  } finally {
-    await file.close();
-  }
+  const bytes = await readRegularFile(path, maxBytes);
+  if (!bytes && (await stat(path)).isDirectory()) throw new Error("it is a folder");
+  return new TextDecoder().decode(bytes).replaceAll(/\r\n?/g, "\n");
 }
 
 export function isAbsent(error: unknown): boolean {
   return systemCode(error) === "ENOENT" || systemCode(error) === "ENOTDIR";
+}
+
+/** Each line that is not empty, with its number. No list of them all is made. */
+export function* linesOf(text: string): Generator<[line: string, number: number]> {
+  for (let [start, number] = [0, 1]; start < text.length; number++) {
+    const found = text.indexOf("\n", start);
+    const end = found < 0 ? text.length : found;
+    if (end > start) yield [text.slice(start, end), number];
+    start = end + 1;
+  }
 }

@@ -127,6 +127,7 @@ test.for([
   ["HostName", "value"],
   [`IdentityAgent \${UNSET}/agent`, "UNSET"],
   ["Include config", "nested"],
+  [Array.from({ length: 101 }, (_, key) => `IdentityFile /${key}`).join("\n"), "config:101"],
 ])("like ssh, it refuses %j, and says where", async ([text, words]) => {
   write(text);
   expect(spawnSync("ssh", ["-G", "-F", config, "web"], { env }).status).toBe(255);
@@ -138,4 +139,21 @@ test("it refuses jumps in a circle, and a file that others can write to", async 
   await expect(plan({ host: "web" })).rejects.toThrow("circle");
   chmodSync(config, 0o666);
   await expect(plan({ host: "web", ssh_config: undefined })).rejects.toThrow("another account");
+});
+
+test.for(["45", "2m", "1H30m5", "1w2d", "none"])("ConnectTimeout %s is as long as for ssh", async (time) => {
+  write(`ConnectTimeout ${time}`);
+  const [{ settings }] = await plan({ host: "web" });
+  expect(String(spawnSync("ssh", ["-G", "-F", config, "web"], { env }).stdout)).toContain(
+    `\nconnecttimeout ${settings.seconds("connecttimeout") ?? "none"}\n`,
+  );
+});
+
+test("it refuses a pattern that runs backwards, and files that include each other without end", async () => {
+  write("Include [z-a]");
+  await expect(plan({ host: "web" })).rejects.toMatchObject({ code: "usage" });
+  for (let depth = 0; depth < 12; depth++)
+    write(`Include ${`${depth + 1} `.repeat(20)}`, join(home, `.ssh/${depth}`));
+  write("Include 0");
+  await expect(plan({ host: "web" })).rejects.toThrow("files are included");
 });

@@ -1,8 +1,8 @@
 import { readdir, stat } from "node:fs/promises";
 import { join, parse, sep } from "node:path";
 import { messageOf, RdpError } from "../../../protocol/errors.ts";
-import { fits } from "../patterns.ts";
-import { isAbsent, readSmallFile } from "../small-file.ts";
+import { compilePattern } from "../../name-pattern.ts";
+import { isAbsent, linesOf, readSmallFile } from "../small-file.ts";
 
 /** One line of an ssh_config file. */
 export interface Line {
@@ -15,7 +15,7 @@ export interface Line {
   source: string;
 }
 
-const MAX_CONFIG_BYTES = 16 * 1024 * 1024;
+const MAX_CONFIG_BYTES = 4 * 1024 * 1024;
 
 export function badLine({ source }: Pick<Line, "source">, problem: string): RdpError {
   return new RdpError("usage", `${source}: ${problem}.`, "Correct that, or pass --ssh-config none.");
@@ -43,15 +43,17 @@ export async function readLines(path: string, isNamed: boolean): Promise<Line[]>
     if (!isNamed && isAbsent(error)) return [];
     throw badLine({ source: `Cannot use the SSH configuration ${path}` }, messageOf(error));
   }
-  return text.split("\n").flatMap((line, index) => {
-    const [, keyword = "", rest = ""] = /^([^\s=]*)\s*=?\s*(.*)$/s.exec(line.trim()) ?? [];
-    if (!keyword || keyword.startsWith("#")) return [];
-    const source = `${path}:${index + 1}`;
-    const words = split(rest);
-    if (!words) throw badLine({ source }, "a quote is not closed");
-    if (words.length === 0) throw badLine({ source }, "a value must follow the keyword");
-    return [{ keyword: keyword.toLowerCase(), words, rest, source }];
-  });
+  return linesOf(text)
+    .flatMap(([line, number]) => {
+      const [, keyword = "", rest = ""] = /^([^\s=]*)\s*=?\s*(.*)$/s.exec(line.trim()) ?? [];
+      if (!keyword || keyword.startsWith("#")) return [];
+      const source = `${path}:${number}`;
+      const words = split(rest);
+      if (!words) throw badLine({ source }, "a quote is not closed");
+      if (words.length === 0) throw badLine({ source }, "a value must follow the keyword");
+      return [{ keyword: keyword.toLowerCase(), words, rest, source }];
+    })
+    .toArray();
 }
 
 function split(text: string): string[] | undefined {
@@ -82,9 +84,7 @@ export async function glob(pattern: string): Promise<string[]> {
   let paths = [root];
   for (const part of pattern.slice(root.length).split(sep)) {
     const below = async (folder: string): Promise<string[]> => {
-      const names = /[*?[]/.test(part)
-        ? (await readdir(folder).catch(() => [])).filter((name) => fitsName(part, name)).sort()
-        : [part];
+      const names = /[*?[]/.test(part) ? namesLike(part, await readdir(folder).catch(() => [])) : [part];
       return names.map((name) => join(folder, name));
     };
     paths = (await Promise.all(paths.map(below))).flat();
@@ -92,12 +92,9 @@ export async function glob(pattern: string): Promise<string[]> {
   return paths;
 }
 
-function fitsName(pattern: string, name: string): boolean {
-  if (name.startsWith(".") && !pattern.startsWith(".")) return false;
-  if (!/\[.+\]/.test(pattern)) return fits(pattern, name);
-  const expression = pattern.replaceAll(/\[(!?)([^\]\\]+)\]|\W/g, (sign, not, set) => {
-    if (set) return `[${not && "^"}${set}]`;
-    return sign === "*" ? ".*" : sign === "?" ? "." : `\\${sign}`;
-  });
-  return new RegExp(`^${expression}$`).test(name);
+function namesLike(pattern: string, names: string[]): string[] {
+  const matcher = compilePattern(pattern);
+  return names
+    .filter((name) => (pattern.startsWith(".") || !name.startsWith(".")) && matcher.test(name))
+    .sort();
 }

@@ -10,6 +10,7 @@ import { matches } from "./match.ts";
 import { type Address, Settings } from "./settings.ts";
 
 const MAX_INCLUDE_DEPTH = 16;
+const MAX_INCLUDED_FILES = 5000;
 
 /** What OpenSSH would make of a host, from the `named` file or else from the user's and the system's. */
 export async function readConfig(
@@ -21,6 +22,7 @@ export async function readConfig(
   const settings = new Settings(asked, caller);
   const userFolder = join(homeOf(caller), ".ssh");
   let wantsSecondReading = false;
+  let included = 0;
 
   /** `folder` is where relative Includes start. A file that does not apply can still ask for a second reading. */
   async function apply(lines: Line[], folder: string, depth = 0, applies = true): Promise<void> {
@@ -43,12 +45,15 @@ export async function readConfig(
     if (depth > MAX_INCLUDE_DEPTH) throw badLine(line, `Include is nested over ${MAX_INCLUDE_DEPTH} deep`);
     for (const word of line.words) {
       const pattern = /^(~|%d|\$\{)/.test(word) ? word : resolve(folder, word);
-      for (const path of await glob(settings.path(line, pattern)))
-        await apply(await readLines(path, false), folder, depth, applies);
+      const paths = await glob(settings.path(line, pattern));
+      included += Math.max(paths.length, 1);
+      if (included > MAX_INCLUDED_FILES) throw badLine(line, `over ${MAX_INCLUDED_FILES} files are included`);
+      for (const path of paths) await apply(await readLines(path, false), folder, depth, applies);
     }
   }
 
   async function readAll(): Promise<void> {
+    included = 0;
     if (named === "none") return;
     if (named) return apply(await readLines(callerPath(caller, named), true), userFolder);
     await apply(await readLines(join(userFolder, "config"), false), userFolder);

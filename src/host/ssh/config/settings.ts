@@ -14,6 +14,9 @@ export interface Address {
 }
 
 const REPEATABLE = ["identityfile", "certificatefile"];
+/** As in OpenSSH. */
+const MAX_REPEATS = 100;
+const SECONDS: Record<string, number> = { "": 1, s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
 /** Keywords of which only the first counts, as if they were one. */
 const SLOTS: Record<string, string> = {
   proxycommand: "proxy",
@@ -43,6 +46,8 @@ export class Settings {
     const isNew = REPEATABLE.includes(slot)
       ? earlier.every(({ words }) => words[0] !== line.words[0])
       : earlier.length === 0;
+    if (isNew && earlier.length === MAX_REPEATS)
+      throw badLine(line, `${slot} is given over ${MAX_REPEATS} times`);
     if (isNew) this.#lines.set(slot, [...earlier, line]);
   }
 
@@ -71,6 +76,16 @@ export class Settings {
     const value = Number(/^\d+$/.exec(this.word(keyword) ?? "")?.[0]);
     if (value >= min && value <= max) return value;
     throw badLine(line, `${keyword} takes a number from ${min} to ${max}`);
+  }
+
+  /** A time such as `90` or `1m30s`. Undefined for `none`. */
+  seconds(keyword: string): number | undefined {
+    const [line, time] = [this.line(keyword), this.word(keyword)?.toLowerCase()];
+    if (!line || !time || time === "none") return undefined;
+    const parts = [...time.matchAll(/(\d+(?:\.\d+)?)([smhdw]?)/gy)];
+    if (parts.map(([part]) => part).join("") !== time)
+      throw badLine(line, `${keyword} takes a time such as 30 or 2m`);
+    return parts.reduce((sum, [, count, unit = ""]) => sum + Number(count) * (SECONDS[unit] ?? 1), 0);
   }
 
   get host(): string {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { compilePattern } from "../../src/files/pattern.ts";
+import { compilePattern } from "../../src/host/name-pattern.ts";
 import { output } from "../rig/programs.ts";
 import { fc } from "../seeded.ts";
 

@@ -1,7 +1,15 @@
 import { RdpError } from "../protocol/errors.ts";
 
+export const MAX_PATTERN_LENGTH = 255;
+
 /** A shell pattern for one name, with `*`, `?` and `[a-z]`. */
 export function compilePattern(pattern: string): RegExp {
+  if (pattern.length > MAX_PATTERN_LENGTH)
+    throw new RdpError(
+      "limit_exceeded",
+      `A pattern is over ${MAX_PATTERN_LENGTH} characters.`,
+      "Shorten it.",
+    );
   const runs = [""];
   for (const [token, not, members] of pattern.matchAll(/\[([!^]?)([^\]]+)\]|./gsu)) {
     if (token === "*") runs.push("");
