@@ -70,6 +70,7 @@ const test = {
   "firefox-esr": ["firefox-esr"],
   fish: ["fish"],
   "freerdp2-shadow-x11": ["freerdp-shadow-cli"],
+  strace: ["strace"],
   tcsh: ["tcsh"],
   zsh: ["zsh"],
   "libnss-wrapper": library("libnss_wrapper.so"),

@@ -1,12 +1,13 @@
-import { cp, mkdir, readdir, symlink } from "node:fs/promises";
+import { cp, mkdir, readdir, readFile, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
 import { Engine, PACKAGES } from "../../src/perception/ocr/engine.ts";
 import tools from "../../tools/package.json" with { type: "json" };
 import { CLI_PATH, Cli } from "../rig/cli.ts";
-import { readPng } from "../rig/pixels.ts";
+import { appFile } from "../rig/forms.ts";
+import { titleBarJob } from "../rig/ocr-job.ts";
 import { processesUsing } from "../rig/processes.ts";
-import { locate } from "../rig/programs.ts";
+import { locate, output } from "../rig/programs.ts";
 import { application, Session } from "../rig/session.ts";
 import { failure, owned, scratch, test } from "./fixtures.ts";
 
@@ -61,15 +62,7 @@ test("an install without the engine names the command that adds it, and then fin
 test("the worker starts on first use, outlives a cancelled job, is replaced if killed, and ends when idle", async () => {
   const folder = await scratch();
   const engine = new Engine(join(DIST, "ocr-worker.js"), 1000);
-  const screen = await readPng(join(DIST, "../docs/images/gedit.png"));
-  const job = {
-    ...screen,
-    rgb: screen.rgb.subarray(0, screen.width * 3 * 64),
-    height: 64,
-    top: 0,
-    bottom: 64,
-    known: [],
-  };
+  const job = await titleBarJob();
   const read = async (signal = new AbortController().signal) =>
     (await engine.read(job, folder, signal)).flatMap(({ phrases }) => phrases.map(({ text }) => text));
   const workers = async () => (await processesUsing(folder)).map(({ pid }) => pid);
@@ -85,4 +78,33 @@ test("the worker starts on first use, outlives a cancelled job, is replaced if k
   expect(await read()).toContain("Save");
   expect(await workers()).toEqual(started);
   await expect.poll(workers).toEqual([]);
+});
+
+test("the worker opens no socket and leaves no file, although its runtime has telemetry", async () => {
+  const [home, log] = [await scratch(), join(await scratch(), "calls")];
+  // With a network of its own that leads nowhere, a worker that does try reaches nobody.
+  const cutOff = ["--map-root-user", "--net"];
+  const traced = [
+    locate("strace"),
+    "--follow-forks",
+    "--seccomp-bpf",
+    "--trace=socket,execve",
+    "-s",
+    "999",
+    "-o",
+    log,
+  ];
+  const said = await output(
+    locate("unshare"),
+    [...cutOff, ...traced, process.execPath, appFile("ocr-once.ts")],
+    {
+      cwd: home,
+      env: { HOME: home, TMPDIR: home, ORT_DISABLE_TELEMETRY: "0" },
+    },
+  );
+  expect(said.toString()).toContain("Save");
+  const calls = await readFile(log, "utf8");
+  expect(calls).toContain("ocr-worker.js");
+  expect(calls).not.toContain("socket(");
+  expect(await readdir(home, { recursive: true })).toEqual([]);
 });
