@@ -56,6 +56,7 @@ if version == "3":
 else:
     field("Country", Gtk.DropDown.new_from_strings(countries), "notify::selected", lambda box: countries[box.get_selected()])
 add(form, Gtk.CheckButton(label="Urgent")).connect("toggled", lambda box: note("Urgent", box.get_active()))
+add(form, Gtk.Entry(placeholder_text="Coupon"))
 add(form, Gtk.Button(label="Save")).connect("clicked", save)
 
 depots = add(add(columns, Gtk.ScrolledWindow(hexpand=True)), Gtk.Box(orientation=Gtk.Orientation.VERTICAL))

@@ -66,7 +66,7 @@ async function addValue(inquiry: Inquiry, node: Node): Promise<void> {
     (has(node, "editable") && (role === "combobox" || role === "paragraph" || role === "cell")) ||
     (role === "cell" && !node.name && !isWeb);
   if (role === "spinbutton" && lineOf(node).some((outer) => outer.role === "date")) {
-    const shown = await attributeOf(inquiry, node, /^valuetext$/);
+    const shown = (await inquiry.dictionary(ABOUT.attributes(address))).valuetext;
     // A part that is filled in has two digits.
     node.value = shown && shown !== "0" ? shown : "--";
   } else if (holdsText) Object.assign(node, await textOf(inquiry, node, VALUE_LENGTH));
@@ -89,17 +89,11 @@ async function addLabel(inquiry: Inquiry, node: Node): Promise<void> {
 }
 
 async function addHint(inquiry: Inquiry, node: Node): Promise<void> {
-  const [description, placeholder] = await Promise.all([
+  const [description, attributes] = await Promise.all([
     inquiry.text(property(node.address, "Accessible", "Description")),
-    node.role === "textbox" && attributeOf(inquiry, node, /^placeholder/),
+    node.role === "textbox" ? inquiry.dictionary(ABOUT.attributes(node.address)) : undefined,
   ]);
-  node.hint = placeholder || description;
-}
-
-async function attributeOf(inquiry: Inquiry, { address }: Node, name: RegExp): Promise<string | undefined> {
-  const pairs = await inquiry.list(method(address, "Accessible", "GetAttributes"));
-  const pair = pairs.find((each) => Array.isArray(each) && name.test(each[0]));
-  return Array.isArray(pair) ? String(pair[1]) : undefined;
+  node.hint = attributes?.placeholder || attributes?.["placeholder-text"] || description;
 }
 
 /** In a page's rich text, U+FFFC stands for each paragraph or link, whose text is its own. */

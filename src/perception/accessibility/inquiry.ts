@@ -40,6 +40,7 @@ export const ABOUT = {
   flags: (at: Address): Request => method(at, "Accessible", "GetState"),
   role: (at: Address): Request => method(at, "Accessible", "GetRole"),
   name: (at: Address): Request => property(at, "Accessible", "Name"),
+  attributes: (at: Address): Request => method(at, "Accessible", "GetAttributes"),
   count: (at: Address): Request => property(at, "Accessible", "ChildCount"),
   children: (at: Address): Request => method(at, "Accessible", "GetChildren"),
   child: (at: Address, index: number): Request => method(at, "Accessible", "GetChildAtIndex", "i", index),
@@ -118,6 +119,11 @@ export class Inquiry {
   async list(request: Request): Promise<unknown[]> {
     const answer = await this.ask(request);
     return Array.isArray(answer) ? answer : [];
+  }
+
+  async dictionary(request: Request): Promise<Record<string, string>> {
+    const entries = Object.entries((await this.ask(request)) ?? {});
+    return Object.fromEntries(entries.filter(([, value]) => typeof value === "string"));
   }
 
   async box(request: Request): Promise<Box | undefined> {
