@@ -59,6 +59,8 @@ export function matching(elements: Element[], selector: Selector, least = Number
     const outer = new Set(matches.flatMap(({ element }) => ancestorsOf(element)));
     matches = matches.filter(({ element }) => !outer.has(element));
   } else if (!role && (selector.row ?? selector.column) !== undefined) {
+    // The field in a cell is what takes a value.
+    prefer(({ element: { role } }) => role !== "cell" && (selector.preferred?.includes(role) ?? false));
     prefer(({ element }) => element.role === (selector.column === undefined ? "row" : "cell"));
   }
   return nth === undefined ? matches : matches.slice(nth - 1, nth);

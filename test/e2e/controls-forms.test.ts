@@ -1,10 +1,12 @@
 import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { expect } from "vitest";
-import { appFile } from "../rig/forms.ts";
+import { appFile, PYTHON } from "../rig/forms.ts";
+import { application } from "../rig/session.ts";
 import { until } from "../rig/until.ts";
 import { openChromium } from "./apps.ts";
-import { openForm, Reader, refIn } from "./controls.ts";
-import { failure, test } from "./fixtures.ts";
+import { openForm, Reader, refIn, savedBy } from "./controls.ts";
+import { failure, scratch, test } from "./fixtures.ts";
 
 const refused = (reason: string, dispatched = false) =>
   failure("not_delivered", /\w/, { reason, dispatched });
@@ -83,11 +85,21 @@ test("refuses what a Qt form cannot take, and leaves it as it was", async ({ con
   for (const name of ["Country", "Quantity", "Refund", "Depot"]) expect(told).not.toHaveProperty(name);
 });
 
+test("tells a drop-down from the Qt form that it almost hides, and turns on a group", async ({ connect }) => {
+  const file = join(await scratch(), "wide.json");
+  const agent = new Reader(await connect(...application(PYTHON, appFile("qt-wide.py"), file)));
+  await agent.sees('button "Save"');
+  await agent.does("select", "--name", "Zone", "--option", "Zone 7");
+  await agent.does("check", "--name", "Extras");
+  expect(await savedBy(agent, file)).toEqual({ Zone: "Zone 7", Extras: true });
+});
+
 test.for(["GTK 3", "GTK 4"] as const)(
   "fills in a %s form whose fields have no names",
   async (toolkit, { connect }) => {
     const { session, agent, first, saved } = await openForm(connect, toolkit);
     expect(first.tree).toMatch(/textbox "PIN" password/);
+    expect(first.tree).toContain('textbox "Coupon"');
     const shown = [first, await session.ok("find", "--role", "textbox"), await session.ok("read")];
     expect(JSON.stringify(shown)).not.toContain("hunter2");
     expect(await session.run("read", "--name", "PIN")).toMatchObject(
@@ -156,12 +168,21 @@ test("reaches a page's controls past a sticky header, in scrolled parts, frames 
   const { session, page } = await openChromium(connect, await readFile(appFile("web-hurdles.html"), "utf8"));
   const agent = new Reader(session);
   await agent.sets("Time", "4:30 PM");
+  expect(await agent.tries("set-value", "--name", "When", "--value", "2027-02-29T14:30")).toMatchObject(
+    refused("range"),
+  );
+  await agent.sets("When", "2028-02-29T14:30");
+  await agent.does("set-value", "--row", "Saw", "--column", "Count", "--value", 4);
+  await agent.does("check", "--name", "Agree");
   await agent.does("select", "--name", "Zone", "--option", "Zone 555");
   await agent.does("click", "--row", 1500);
   for (const name of ["Item 25", "Inner", "a link on two lines"]) await agent.does("click", "--name", name);
   await agent.sets("Body", "Dear Ada,\nThanks.");
   await expect.poll(page.reported).toEqual({
     time: "16:30",
+    when: "2028-02-29T14:30",
+    saws: "4",
+    agree: "on",
     zone: "Zone 555",
     row: 1500,
     item: 25,

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { contains, intersection } from "../../src/desktop/geometry.ts";
 import type { Element } from "../../src/perception/element.ts";
-import { hasTaken } from "../../src/perception/operate/values.ts";
+import { hasTaken, inFieldOrder } from "../../src/perception/operate/values.ts";
 import { type Selector, theOne } from "../../src/perception/selector.ts";
 import { uncovered } from "../../src/perception/uncovered.ts";
 import { RdpError } from "../../src/protocol/errors.ts";
@@ -90,7 +90,24 @@ test.for([
   ["15", "1.5", "textbox", false],
   ["15", "-15", "textbox", false],
   ["ABCDEF", "ABCD", "textbox", false],
+  ["12.5", "12.50", "textbox", true],
+  ["1250", "12.50", "textbox", false],
+  ["007", "7", "cell", false],
+  ["+4930123", "4930123", "cell", false],
+  ["'007", "007", "cell", true],
+  ["0.50", "0.5", "cell", true],
+  ["03/04/2027", "03/04/2027, --:-- --", "date", false],
   ["", "() -", "textbox", true],
 ] as const)("%s shown as %s in a %s counts as taken: %s", ([wanted, shown, role, verdict]) => {
   expect(hasTaken(wanted, shown, role)).toBe(verdict);
+});
+
+test.for([
+  ["2027-03-04", [31, 12, 275760], "04/03/2027"],
+  ["2027-03-04T00:30", [12, 31, 275760, 12, 59, 2], "03/04/2027, 12:30 AM"],
+  ["14:30", [12, 59, 2], "02:30 PM"],
+  ["14:30", [23, 59, 59], "14:30:00"],
+  ["4:30 PM", [12, 59, 2], "4:30 PM"],
+] as const)("%s in a browser's field with parts up to %j is typed as %s", ([value, limits, typed]) => {
+  expect(inFieldOrder(value, [...limits])).toBe(typed);
 });

@@ -142,7 +142,8 @@ export class Walk {
     const popup = this.#popups.findLast((surface) => covers(surface.box, centreOf(box)));
     if (!popup || !parent || popup.id === parent.surface) return undefined;
     const shared = area(intersection(popup.box, box) ?? { width: 0, height: 0 });
-    const fillsIt = shared > 0.5 * area(popup.box) && shared > 0.9 * area(box);
+    // What lies under a large pop-up may fill it too. Qt puts only menus and drop-downs into a window's tree.
+    const fillsIt = parent.toolkit !== "qt" && shared > 0.5 * area(popup.box) && shared > 0.98 * area(box);
     return opensPopup(parent) || fillsIt ? popup : undefined;
   }
 

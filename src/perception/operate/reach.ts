@@ -85,7 +85,8 @@ export function isBehindPopup({ elements }: Reading, { node, role }: Element): b
 
 function usualPoint({ role, box, node }: Element): Point {
   const centre = centreOf(box);
-  return MARKED.has(role) && node?.toolkit === "qt"
-    ? { ...centre, x: box.x + (Math.min(box.width, MARK_WIDTH) >> 1) }
-    : centre;
+  if (!MARKED.has(role) || node?.toolkit !== "qt") return centre;
+  // A group that can be turned off has its mark in its title.
+  const y = node.children.length > 0 ? box.y + (Math.min(box.height, MARK_WIDTH) >> 1) : centre.y;
+  return { x: box.x + (Math.min(box.width, MARK_WIDTH) >> 1), y };
 }

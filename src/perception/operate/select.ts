@@ -4,7 +4,7 @@ import { ancestorsOf, describe, type Element, isInView, type Reading } from "../
 import { likeness, SAME } from "../names.ts";
 import { theOne } from "../selector.ts";
 import { setChecked } from "./check.ts";
-import { click, type Hand, LOOK, press, twinIn, undelivered, unfit } from "./hand.ts";
+import { click, type Hand, LOOK, press, RESULT_MS, twinIn, undelivered, unfit } from "./hand.ts";
 import { closeMenus, only } from "./menu.ts";
 import { reach } from "./reach.ts";
 
@@ -20,6 +20,8 @@ const CHOICES = new Set([
   "radio",
 ]);
 const ARROW_WIDTH = 24;
+/** How long a busy browser may take over each option that the arrow keys pass. */
+const STEP_MS = 25;
 
 export interface Chosen {
   value: string;
@@ -58,25 +60,29 @@ async function fromDropDown(hand: Hand, box: Element, name: string): Promise<Cho
     await hand.read();
   }
   let option: Element;
+  let steps = 0;
   try {
     option = theOne(optionsIn(hand.latest), { name });
     if (option.node?.isWeb && option.states.includes("offscreen"))
-      await stepTo(hand, option, optionsIn(hand.latest));
+      steps = await stepTo(hand, option, optionsIn(hand.latest));
     else await click(hand, (await reach(hand, option)).point);
   } catch (error) {
     if (error instanceof RdpError) await closeMenus(hand, closed, 1);
-    throw error;
+    if (!(error instanceof RdpError) || error.code !== "ambiguous") throw error;
+    const hint = "Open it with `click`, and then click with the selector of one of details.candidates.";
+    throw new RdpError("ambiguous", error.message, hint, error.details);
   }
   const isDone = (reading: Reading): boolean => {
     const twin = twinIn(reading, box);
     return !twin || (!isOpen(reading) && likeness(option.name, twin.value ?? "") >= SAME);
   };
-  if (!(await hand.until(isDone))) throw notChosen(twinIn(hand.latest, box) ?? box, name);
+  if (!(await hand.until(isDone, RESULT_MS + steps * STEP_MS)))
+    throw notChosen(twinIn(hand.latest, box) ?? box, name);
   return { value: option.name, verified: twinIn(hand.latest, box) !== undefined };
 }
 
 /** A browser does not tell where its options have scrolled to. The arrow keys pass over those that are disabled. */
-async function stepTo(hand: Hand, option: Element, { elements }: Reading): Promise<void> {
+async function stepTo(hand: Hand, option: Element, { elements }: Reading): Promise<number> {
   const options = elements.filter(({ states }) => !states.includes("disabled"));
   const [from, to] = [
     options.findIndex(({ states }) => states.includes("selected")),
@@ -84,6 +90,7 @@ async function stepTo(hand: Hand, option: Element, { elements }: Reading): Promi
   ];
   if (to < 0) throw undelivered("disabled", `The ${describe(option)} is disabled.`, "Choose another.");
   await press(hand, `${(to > from ? "Down " : "Up ").repeat(Math.abs(to - from))}Enter`);
+  return Math.abs(to - from);
 }
 
 /** The rest of a box that can be typed in opens nothing. */

@@ -6,7 +6,7 @@ import { descendantsOf, has, lineOf, type Node } from "../accessibility/node.ts"
 import { describe, type Element, type Reading } from "../element.ts";
 import { click, type Hand, LOOK, press, twinIn, undelivered, unfit } from "./hand.ts";
 import { isBehindPopup, reach } from "./reach.ts";
-import { hasTaken, isDate, numberOf, partsOfDate } from "./values.ts";
+import { hasTaken, inFieldOrder, isDate, isImpossibleDay, numberOf, partsOfDate } from "./values.ts";
 
 export const SETTABLE = ["textbox", "spinbutton", "combobox", "slider", "cell"];
 /** Longer text is pasted, as is any with a tab or a line end, which an editor would act on if typed. */
@@ -28,6 +28,12 @@ export async function setValue(hand: Hand, found: Element, given: string): Promi
   const { node, role, states } = found;
   if (!node || !SETTABLE.includes(role) || (role === "combobox" && !editorOf(found)))
     throw unfit(found, "given a value");
+  if (role === "cell" && node.toolkit === "qt" && !has(node, "editable"))
+    throw new RdpError(
+      "unsupported",
+      `Qt does not tell whether the ${describe(found)} can be edited.`,
+      "If it can, click it, `type` the value and press Enter.",
+    );
   // Keys in a table that cannot be edited would search it, and open or delete a row.
   const isReadOnly = states.includes("readonly") || (role === "cell" && !has(node, "editable"));
   if (isReadOnly && !states.includes("disabled"))
@@ -52,7 +58,8 @@ export async function setValue(hand: Hand, found: Element, given: string): Promi
 
   const what =
     shown === undefined ? "did not take every character" : `made ${JSON.stringify(quoted)} of that value`;
-  throw undelivered("rejected", `The ${describe(found)} ${what}.`, "It may have a format or a limit.", {
+  const hint = `It may have a format or a limit.${role === "cell" ? " A spreadsheet keeps digits as text after an apostrophe." : ""}`;
+  throw undelivered("rejected", `The ${describe(found)} ${what}.`, hint, {
     value: quoted,
     previous: found.value,
     restored: await restore(hand, found, field),
@@ -90,16 +97,19 @@ async function restore(hand: Hand, before: Element, now: Element): Promise<boole
   return (await put(hand, now, value).catch(ifUndelivered))?.value === value;
 }
 
-/** A browser's date field takes its parts in the order of the user's locale. Their ranges tell which is which. */
 async function inOwnOrder(hand: Hand, field: Node, value: string): Promise<string> {
-  const [, year, month, day] = /^(\d{4})-(\d\d)-(\d\d)$/.exec(value) ?? [];
-  const parts = descendantsOf(field).filter(({ role }) => role === "spinbutton");
-  if (!year || parts.length !== 3) return value;
   const inquiry = await hand.inquire();
-  const limits = await Promise.all(
-    parts.map(({ address }) => inquiry.number(property(address, "Value", "MaximumValue"))),
-  );
-  return limits.map((most = 0) => (most > 31 ? year : most > 12 ? day : month)).join("/");
+  const limitOf = async ({ address }: Node): Promise<number> =>
+    (await inquiry.number(property(address, "Value", "MaximumValue"))) ?? 0;
+  const limits = await Promise.all(partsOf(field).map(limitOf));
+  const ordered = inFieldOrder(value, limits);
+  if (!isImpossibleDay(ordered, limits)) return ordered;
+  throw undelivered("range", "That month has no such day.", "Give a date that exists.");
+}
+
+/** Of a browser's date field. */
+function partsOf(field: Node): Node[] {
+  return descendantsOf(field).filter(({ role }) => role === "spinbutton");
 }
 
 async function checkRange(hand: Hand, field: Element, { address }: Node, value: string): Promise<void> {
@@ -127,7 +137,7 @@ async function enter(hand: Hand, field: Element, point: Point, value: string): P
   const selection = keysToSelect(field);
   if (selection) await press(hand, selection);
   const keys = keysOf(field, value);
-  if (keys === "") await press(hand, field.role === "cell" ? "Delete" : "BackSpace");
+  if (keys === "") await press(hand, keysToClear(field));
   else await (/[\t\n]/.test(value) || value.length > MAX_TYPED ? hand.paste(value) : hand.type(keys));
   // Delete takes away what a spreadsheet has guessed from the cells above.
   if (field.role === "cell") return value ? press(hand, "Delete Enter") : undefined;
@@ -203,6 +213,14 @@ function keysToSelect(field: Element): string | undefined {
   if (field.role === "cell" || field.node?.role === "date") return undefined;
   const [first = ""] = partsOfDate(field.value ?? "");
   return isInParts(field) ? `Home${" shift+Right".repeat(first.length)}` : "ctrl+a";
+}
+
+function keysToClear({ role, node }: Element): string {
+  if (node?.role === "date")
+    return partsOf(node)
+      .map(() => "BackSpace")
+      .join(" Right ");
+  return role === "cell" ? "Delete" : "BackSpace";
 }
 
 function holds({ role, name, value, states, node }: Element, wanted: string): boolean {
