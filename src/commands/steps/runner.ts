@@ -50,9 +50,9 @@ export class Runner implements Run {
   /** Good for the first step only. */
   #citation: Arguments | undefined;
   #current: { step: Step; options: StepOptions; approach?: Approach; hasSent: boolean } | undefined;
-  /** The last input: the screen before it, and how long the app took to acknowledge it. */
-  #last: { frame: Frame; sentAt: number; taken: Promise<number> } | undefined;
-  /** Resolves to whether the windows have stayed as they were when the look at the screen began. */
+  /** The last input: the screen and the windows' turnover before it, and how long the app took to acknowledge it. */
+  #last: { frame: Frame; turnover?: number; sentAt: number; taken: Promise<number> } | undefined;
+  /** Resolves to whether no window has come or gone since the last input, so that an early look is good. */
   #isSteady = Promise.resolve(true);
 
   /** Other agents' input gets `busy` meanwhile. After a takeover or a new link, no more input goes until it is entered again. */
@@ -200,20 +200,20 @@ export class Runner implements Run {
     const taken = Promise.resolve()
       .then(() => desktop.acknowledge(this.#over.signal, layout))
       .then(elapsed, elapsed);
-    this.#last = { frame: mirror.latest, sentAt, taken };
+    this.#last = { frame: mirror.latest, turnover: desktop.windows?.turnover, sentAt, taken };
   }
 
   /** Resolves when it is time to look. */
   async #settle({ desktop, mirror }: Link, signal: AbortSignal): Promise<void> {
     if (!this.#last) return;
-    const { frame, sentAt, taken } = this.#last;
+    const { frame, turnover, sentAt, taken } = this.#last;
     const roundTripMs = await abortable(taken, signal);
     this.#last = undefined;
     if (this.#course.last.kind !== "other") return;
     await mirror.stirred(frame, signal, Math.max(0, sentAt + UNCHANGED_MS - performance.now()));
     if (roundTripMs < REACTION_MS) await pause(REACTION_MS - roundTripMs, signal);
     // Qt answers when it has read a click, and handles it next. A second answer comes after that, while we look.
-    const turnover = desktop.windows?.turnover;
+    // A window that was asked for before that look may be on the screen only a round trip after it.
     const isSteady = (): boolean => desktop.windows?.turnover === turnover;
     this.#isSteady = desktop.acknowledge(signal, this.#course.layout).then(isSteady, isSteady);
   }
