@@ -2,8 +2,8 @@ import { bounded } from "../async/abort.ts";
 import type { Dispatch } from "../desktop/desktop.ts";
 import { keysymsOfText } from "../desktop/keysyms.ts";
 import { RdpError } from "../protocol/errors.ts";
-import { type Screen, sceneOf } from "./scene.ts";
-import { settle } from "./settle.ts";
+import type { Screen } from "./scene.ts";
+import { restBriefly } from "./settle.ts";
 
 export interface Entered {
   /** Whether the app acknowledged every character. */
@@ -12,10 +12,7 @@ export interface Entered {
   pasted: number;
 }
 
-const QUIET_MS = 80;
 const ECHO_MS = 3000;
-/** On a screen that never rests, this long has to do. */
-const RESTLESS_MS = 1000;
 
 /** Types text. On a desktop that lacks keys for some of it, each line or field that has such a character is pasted. */
 export async function enterText(
@@ -58,18 +55,13 @@ async function pasteInOrder(
   dispatch: Dispatch,
   followsKeys: boolean,
 ): Promise<void> {
-  const rest = async (): Promise<void> => {
-    await bounded(RESTLESS_MS, dispatch.signal, async (signal) =>
-      settle(screen, await sceneOf(screen, signal), { quietMs: QUIET_MS, unchangedMs: QUIET_MS }, signal),
-    );
-  };
-  if (followsKeys) await rest();
+  if (followsKeys) await restBriefly(screen, dispatch.signal);
   const before = await screen.mirror.current(dispatch.signal);
   if ((await screen.desktop.paste(text, dispatch)) === true) return;
   const isSeen = await bounded(ECHO_MS, dispatch.signal, (signal) =>
     screen.mirror.differs(before, undefined, signal).then(() => true),
   );
-  if (isSeen) return rest();
+  if (isSeen) return restBriefly(screen, dispatch.signal);
   throw new RdpError(
     "not_delivered",
     "Text that has no keys here was pasted, but nothing changed on the screen. What follows it was not sent.",

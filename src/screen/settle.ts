@@ -1,3 +1,4 @@
+import { bounded } from "../async/abort.ts";
 import type { Box } from "../desktop/geometry.ts";
 import { looksDifferent } from "./difference.ts";
 import { type Scene, type Screen, sceneOf } from "./scene.ts";
@@ -19,6 +20,17 @@ const FIRST_PAINT_MS = 25;
 /** An app that takes this much longer than the server to answer was at work, and may have more to draw. */
 const BUSY_MS = 50;
 const LONGEST_STEP_MS = 300;
+const BRIEF_QUIET_MS = 80;
+/** On a screen that never rests, this long has to do. */
+const RESTLESS_MS = 1000;
+
+/** Where no app acknowledges input, a short rest of the screen is the only sign that one has caught up. */
+export async function restBriefly(screen: Screen, signal: AbortSignal): Promise<void> {
+  const rest = { quietMs: BRIEF_QUIET_MS, unchangedMs: BRIEF_QUIET_MS };
+  await bounded(RESTLESS_MS, signal, async (inTime) =>
+    settle(screen, await sceneOf(screen, inTime), rest, inTime),
+  );
+}
 
 /** Resolves to the screen once the app has worked through its input and nothing but a caret has changed for a while. */
 export async function settle(screen: Screen, start: Scene, rest: Rest, signal: AbortSignal): Promise<Scene> {

@@ -172,7 +172,12 @@ export function conformance(start: () => Promise<Stage>, traits: Traits): void {
     if (session.connected.protocol === "x11") return;
     const until = { condition: "stable" };
     expect(await batch({ ...keys("F2"), until }, text("lost"))).toMatchObject({
-      error: { details: { reason: "unexpected_dialog", dialog: { text: "Delete everything?" } } },
+      error: {
+        details: {
+          reason: "unexpected_dialog",
+          dialog: { text: expect.stringMatching(/^Delete +every *thing *\?$/) },
+        },
+      },
     });
     await toggleDialog();
     const expected = { ...keys("F2"), until: { condition: "text", text: "Delete everything" } };

@@ -48,7 +48,13 @@ test("a sound host passes every step, and nothing is left on it", async ({ cli }
 
 test("without a host it checks this machine", async ({ cli }) => {
   const report = await doctor(cli, [], { env: { RDPCLI_DATA_DIR: "/dev/null/data", DISPLAY: ":31999" } });
-  expect(report).toEqual({ ready: false, broker: ok, records: failed("RDPCLI_DATA_DIR"), viewer: ok });
+  expect(report).toEqual({
+    ready: false,
+    broker: ok,
+    records: failed("RDPCLI_DATA_DIR"),
+    viewer: ok,
+    rdp: ok,
+  });
 });
 
 test("it stops at the step of the login that fails", async ({ cli }) => {

@@ -12,6 +12,8 @@ import { type Dialog, describeWindow, drawnDialogs, paintedDialog } from "./dial
 export type Deed = { kind: "none" | "text" } | { kind: "other"; points: Point[] };
 
 const FRAMES_KEPT = 8;
+/** The echo of text may come so many inputs late. */
+const ECHO_LAG = 3;
 
 /** What a run has seen and expects, by which it tells a screen of its own making from a surprise. */
 export class Course {
@@ -21,6 +23,7 @@ export class Course {
   /** Whether that step finds its target by reading the screen. */
   looks = false;
   #earlier: Frame[] = [];
+  #entered: string[] = [];
   #layout: Layout;
   #frame: Frame;
   /** The mirror's count when its pixels were last waited for. */
@@ -60,8 +63,9 @@ export class Course {
   }
 
   /** Input has gone, to the screen of the last check. */
-  sent(deed: Deed): void {
+  sent(deed: Deed, text: string): void {
     this.last = deed;
+    this.#entered = [...this.#entered, text].slice(-ECHO_LAG);
     this.#welcome = new Set();
     this.#awaited = [];
   }
@@ -82,7 +86,8 @@ export class Course {
     const [before, isSameWindow] = [this.#frame, layout.focus?.window === this.#layout.focus?.window];
     if (!sight.link.desktop.windows) {
       const painted =
-        !this.#vouchesFor(kind) && (await paintedDialog(sight, [...this.#earlier, before], after));
+        !this.#vouchesFor(kind) &&
+        (await paintedDialog(sight, [...this.#earlier, before], after, this.#entered));
       if (painted && !this.#welcome.has(painted.id)) return painted;
       this.#earlier = [...this.#earlier, before].slice(-FRAMES_KEPT);
     } else if (isSameWindow) {

@@ -17,6 +17,8 @@ export interface Dialog {
   id: number | string;
   title: string;
   text: string;
+  /** Why it may be no dialog, and how to have that told. */
+  doubt?: string;
 }
 
 const MAX_TEXT = 2000;
@@ -24,11 +26,12 @@ const MISREAD_SHARE = 0.2;
 /** An app that is too busy to tell its text must not hide that it has opened a dialog. */
 const READ_MS = 5000;
 
-export function unexpected(dialog: Dialog): RdpError {
+export function unexpected({ doubt, ...dialog }: Dialog): RdpError {
   return new RdpError(
     "observation_stale",
     `A dialog${dialog.title && ` ${JSON.stringify(dialog.title)}`} has opened that no step expects.`,
-    "Deal with it. To expect it, give the step before an `until` for it, or the next step its title as `window`.",
+    doubt ??
+      "Deal with it. To expect it, give the step before an `until` for it, or the next step its title as `window`.",
     { reason: "unexpected_dialog", dialog, dispatched: false },
   );
 }
@@ -66,12 +69,13 @@ export async function drawnDialogs(
 
 /**
  * Where there is neither a tree nor a list of windows, a dialog is a panel that brings new words. That leaves out a
- * selection, and the return of what one of the `earlier` frames had.
+ * selection, the late echo of what was `entered`, and the return of what one of the `earlier` frames had.
  */
 export async function paintedDialog(
   sight: Sight,
   earlier: Frame[],
   after: Frame,
+  entered: string[],
 ): Promise<Dialog | undefined> {
   const panelSince = (before: Frame, within: Box): Box | undefined =>
     changeInWindow(
@@ -85,13 +89,20 @@ export async function paintedDialog(
   try {
     const [old, text] = [await read(before), await read(after)];
     const words = text.match(/[\p{L}\p{N}]+/gu) ?? [];
-    const fresh = words.filter((word) => !old.includes(word));
+    // OCR does not always split words at the same places.
+    const known = [old, ...entered].map((each) => each.replaceAll(/\s/g, ""));
+    const fresh = words.filter((word) => !known.some((each) => each.includes(word)));
     // Some letters are read otherwise on another background.
     if (fresh.length <= words.length * MISREAD_SHARE) return undefined;
     return { id: "painted", title: "", text: text.slice(0, MAX_TEXT) };
   } catch (error) {
     if (!isMissingEngine(error)) throw error;
-    return { id: "painted", title: "", text: "" };
+    return {
+      id: "painted",
+      title: "",
+      text: "",
+      doubt: `It may be only a selection. ${error.message} ${error.hint}`,
+    };
   }
 }
 

@@ -4,6 +4,7 @@ import { RdpError } from "../../protocol/errors.ts";
 import type { Arguments } from "../../protocol/messages.ts";
 import type { Frame } from "../../screen/frame.ts";
 import { type Scene, sceneOf, startLook } from "../../screen/scene.ts";
+import { restBriefly } from "../../screen/settle.ts";
 import { fitted, wholeScreenLike } from "../../screen/view.ts";
 import type { Approach, Run } from "../../session/admission.ts";
 import { checkSince, type Moment, type Observation } from "../../session/observations.ts";
@@ -13,7 +14,7 @@ import type { Call } from "../call.ts";
 import { Deadline } from "../deadline.ts";
 import { showImage } from "../image.ts";
 import type { Match } from "../waiting.ts";
-import { Course } from "./course.ts";
+import { Course, type Deed } from "./course.ts";
 import { type Dialog, unexpected } from "./dialogs.ts";
 import { commandOf, type Step } from "./step.ts";
 
@@ -192,7 +193,8 @@ export class Runner implements Run {
       current.hasSent = true;
       const { step, approach } = current;
       const isPlain = approach?.kind === "text" && !/[\t\r\n]/.test(String(step.text));
-      this.#course.sent(isPlain ? { kind: "text" } : { kind: "other", points: approach?.points ?? [] });
+      const deed: Deed = isPlain ? { kind: "text" } : { kind: "other", points: approach?.points ?? [] };
+      this.#course.sent(deed, approach?.kind === "text" ? String(step.text ?? "") : "");
     }
     const [sentAt, { layout }] = [performance.now(), this.#course];
     const elapsed = (): number => performance.now() - sentAt;
@@ -204,13 +206,15 @@ export class Runner implements Run {
   }
 
   /** Resolves when it is time to look. */
-  async #settle({ desktop, mirror }: Link, signal: AbortSignal): Promise<void> {
+  async #settle(link: Link, signal: AbortSignal): Promise<void> {
+    const { desktop, mirror } = link;
     if (!this.#last) return;
     const { frame, turnover, sentAt, taken } = this.#last;
     const roundTripMs = await abortable(taken, signal);
     this.#last = undefined;
-    if (this.#course.last.kind !== "other") return;
+    if (desktop.windows && this.#course.last.kind !== "other") return;
     await mirror.stirred(frame, signal, Math.max(0, sentAt + UNCHANGED_MS - performance.now()));
+    if (!desktop.windows) return restBriefly(link, signal);
     if (roundTripMs < REACTION_MS) await pause(REACTION_MS - roundTripMs, signal);
     // Qt answers when it has read a click, and handles it next. A second answer comes after that, while we look.
     // A window that was asked for before that look may be on the screen only a round trip after it.

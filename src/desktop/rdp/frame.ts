@@ -10,10 +10,13 @@ const SAMPLED_ROWS = 16;
 const SAMPLE_MS = 20;
 const MM_PER_PIXEL = 25.4 / 96;
 const NO_ROTATION = 1;
+const WHEN_NOT_EMPTY = 3;
 
 /** Keeps the private display the very size of FreeRDP's window, so that its screen is the server's screen. */
 export class Frame {
-  readonly #changes = new Changes();
+  /** How often FreeRDP has drawn. */
+  drawings = 0;
+  readonly changes = new Changes();
   readonly #x: XConnection;
   readonly #requestor: number;
   #window: number | undefined;
@@ -31,7 +34,15 @@ export class Frame {
       await x.reply((done) =>
         randr.SetCrtcConfig(crtc, 0, config_timestamp, 0, 0, NONE, NO_ROTATION, [], done),
       );
-    return new Frame(x, randr, onOversize);
+    const frame = new Frame(x, randr, onOversize);
+    const [damage, id] = [await x.extension("damage"), x.newId()];
+    damage.Create(id, x.root, WHEN_NOT_EMPTY);
+    x.on("DamageNotify", () => {
+      damage.Subtract(id, NONE, NONE);
+      frame.drawings++;
+      frame.changes.notify();
+    });
+    return frame;
   }
 
   private constructor(x: XConnection, randr: Extensions["randr"], onOversize: (size: Size) => void) {
@@ -55,7 +66,7 @@ export class Frame {
       x.send("SetInputFocus", window, POINTER_ROOT);
       await x.sync();
       this.#window = window;
-      this.#changes.notify();
+      this.changes.notify();
     };
     x.on("MapNotify", ({ wid }) => adopt(wid).catch(() => {}));
     x.on("ConfigureNotify", (event) => {
@@ -68,7 +79,7 @@ export class Frame {
 
   /** FreeRDP opens its window once it has logged in. */
   async shown(signal: AbortSignal): Promise<void> {
-    await this.#changes.until(() => this.#window !== undefined, signal);
+    await this.changes.until(() => this.#window !== undefined, signal);
   }
 
   /** The window is black until the server's first picture. It resolves for no desktop that really is black. */

@@ -1,6 +1,7 @@
 import { pause } from "../../async/abort.ts";
 import { RdpError } from "../../protocol/errors.ts";
 import type { Action, Desktop, Dispatch } from "../desktop.ts";
+import { typeInStep } from "../endpoint/pacing.ts";
 import { chord } from "../gestures.ts";
 import { KEY, keysymOfCharacter } from "../keysyms.ts";
 import type { RdpClipboard } from "./clipboard.ts";
@@ -60,12 +61,25 @@ export class RdpInput {
 
   async type(keysyms: number[], dispatch: Dispatch, onSent: (count: number) => void): Promise<false> {
     const { local, frame, keys } = this.#tools;
-    const spaced = keys.spaceText(keysyms);
+    for (const keysym of keysyms) keys.require(keysym);
     // The server's Caps Lock follows the key alone, so the private display cannot lift it as it does its own.
     const unlock = this.#isCapsLocked ? chord([KEY.capsLock]) : undefined;
     if (unlock) await this.perform(unlock, dispatch);
-    await local.type(spaced.keysyms, dispatch, (sent) => onSent(spaced.countOf(sent)));
-    await (unlock ? this.perform(unlock, dispatch) : frame.drained(dispatch.signal));
+    try {
+      await typeInStep(keysyms, {
+        async send(piece, before) {
+          const spaced = keys.spaceText(piece);
+          await local.type(spaced.keysyms, dispatch, (sent) => onSent(before + spaced.countOf(sent)));
+          await frame.drained(dispatch.signal);
+        },
+        drawings: () => frame.drawings,
+        drawsPast: (count, ms) => frame.changes.until(() => frame.drawings > count, dispatch.signal, ms),
+        // No server says what it is.
+        mayBeWayland: true,
+      });
+    } finally {
+      if (unlock && !dispatch.signal.aborted) await this.perform(unlock, dispatch);
+    }
     return false;
   }
 

@@ -56,7 +56,7 @@ export class Keys {
   spaceActions(actions: Action[]): Action[] {
     return actions.flatMap((action, at) => {
       if (action.type !== "key") return [action];
-      this.#require(action.keysym);
+      this.require(action.keysym);
       const last = actions[at - 1];
       const isRepeat = action.down && last?.type === "key" && this.#isSameKey(last.keysym, action.keysym);
       return isRepeat ? [...chord([SPACER.keysym]), action] : [action];
@@ -68,25 +68,27 @@ export class Keys {
     const keysyms: number[] = [];
     const counts = [0];
     for (const [at, keysym] of text.entries()) {
-      this.#require(keysym);
       if (this.#isSameKey(text[at - 1] ?? 0, keysym)) counts[keysyms.push(SPACER.keysym)] = at;
       counts[keysyms.push(keysym)] = at + 1;
     }
     return { keysyms, countOf: (sent) => counts[sent] ?? text.length };
   }
 
-  #isSameKey(a: number, b: number): boolean {
-    return this.#strokes.get(a)?.keycode === this.#strokes.get(b)?.keycode;
-  }
-
   /** The text may be a secret, so the error quotes none of it. */
-  #require(keysym: number): void {
+  require(keysym: number): void {
     if (this.has(keysym)) return;
     const [what, hint] = isCharacter(keysym)
-      ? ["ASCII characters as keys", "Enter the text with `type --text` or `linux text`, which can paste it."]
+      ? [
+          "ASCII characters as keys",
+          "`type --text` pastes the others. A secret is never pasted: use `handoff --private`.",
+        ]
       : ["the keys of a plain US keyboard", "Use other keys. AltGr is Alt_R there."];
     throw new RdpError("unsupported", `RDP can send only ${what}, so nothing was sent.`, hint, {
       reason: "no_such_key",
     });
+  }
+
+  #isSameKey(a: number, b: number): boolean {
+    return this.#strokes.get(a)?.keycode === this.#strokes.get(b)?.keycode;
   }
 }

@@ -1,6 +1,7 @@
 import { abortable, pause } from "../../async/abort.ts";
 import { RdpError } from "../../protocol/errors.ts";
 import type { Action, Button, Dispatch, Wheel } from "../desktop.ts";
+import { typeInStep } from "../endpoint/pacing.ts";
 import { chord } from "../gestures.ts";
 import { isCharacter, KEY } from "../keysyms.ts";
 import type { Connection } from "./connection.ts";
@@ -23,12 +24,6 @@ const [LOWER, UPPER] = [
   "abcdefghijklmnopqrstuvwxyz`1234567890-=[]\\;',./",
   'ABCDEFGHIJKLMNOPQRSTUVWXYZ~!@#$%^&*()_+{}|:"<>?',
 ];
-const PIECE = 32;
-/** How long a piece waits for a sign that the app has got to the one before. */
-const ECHO_MS = 50;
-/** A Wayland compositor ends an app that falls a few hundred events behind, so no more pieces than this go unseen. */
-const MAX_UNSEEN = 2;
-const STALL_MS = 5000;
 
 /** Servers drop other characters without a word: all that their layout lacks, or all after the first few. */
 function isAsciiOrFunction(keysym: number): boolean {
@@ -88,23 +83,20 @@ export class VncInput {
   async type(keysyms: number[], dispatch: Dispatch, onSent: (count: number) => void): Promise<void> {
     if (!keysyms.every((keysym) => this.hasKey(keysym))) throw noKey();
     const pixels = this.#pixels;
-    for (let sent = 0, unseen = 0; sent < keysyms.length; ) {
-      const piece = keysyms.slice(sent, sent + PIECE);
-      await dispatch.check?.();
-      const { drawings } = pixels;
-      const arrival = this.#write(
-        piece.flatMap((keysym) => chord([keysym])),
-        dispatch,
-      );
-      sent += piece.length;
-      onSent(sent);
-      await abortable(arrival, dispatch.signal);
-      if (sent === keysyms.length) return;
-      const mustWait = this.#dialect().mayBeWayland && ++unseen >= MAX_UNSEEN;
-      const isSeen = (): boolean => pixels.drawings > drawings;
-      if (await this.#connection.until(isSeen, dispatch.signal, mustWait ? STALL_MS : ECHO_MS)) unseen = 0;
-      else if (mustWait) throw stalled();
-    }
+    await typeInStep(keysyms, {
+      send: async (piece, before) => {
+        await dispatch.check?.();
+        const arrival = this.#write(
+          piece.flatMap((keysym) => chord([keysym])),
+          dispatch,
+        );
+        onSent(before + piece.length);
+        await abortable(arrival, dispatch.signal);
+      },
+      drawings: () => pixels.drawings,
+      drawsPast: (count, ms) => this.#connection.until(() => pixels.drawings > count, dispatch.signal, ms),
+      mayBeWayland: this.#dialect().mayBeWayland,
+    });
   }
 
   /** Lets go of all but the keys and buttons that are to be kept. */
@@ -165,14 +157,6 @@ export class VncInput {
     this.#keys.set(keysym, named);
     return events(named);
   }
-}
-
-function stalled(): RdpError {
-  return new RdpError(
-    "not_delivered",
-    "The screen shows nothing of what was typed, so the rest was held back. Wayland ends an app that falls behind.",
-    "Take a screenshot, or paste the text with `linux text`.",
-  );
 }
 
 function noKey(): RdpError {
