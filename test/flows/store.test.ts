@@ -1,3 +1,4 @@
+import { globSync } from "node:fs";
 import { appendFile, readdir, readFile, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, it } from "vitest";
@@ -14,7 +15,7 @@ async function ledgerWithRow() {
   ledger.set({ key: "é1", state: "uncertain" });
   await expect(Ledger.open(folder, NAME)).rejects.toMatchObject({ code: "busy" });
   ledger.close();
-  return { folder, path: join(folder, "ledgers", String((await readdir(join(folder, "ledgers")))[0])) };
+  return { folder, path: String(globSync(join(folder, "ledgers", "*.jsonl"))[0]) };
 }
 
 it("a ledger drops a line that a crash has torn, and is one host's alone", async () => {

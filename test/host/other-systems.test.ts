@@ -4,7 +4,6 @@ import { expect, test } from "vitest";
 import { parseJson, toAscii } from "../../src/cli/json.ts";
 import { localBoundary } from "../../src/files/local-root.ts";
 import { nameJudge, nativePath, toPosixPath } from "../../src/host/local/names.ts";
-import { birthOf } from "../../src/host/local/processes.ts";
 import { isPlainWord } from "../../src/host/ssh/platform.ts";
 import { describeCaller } from "../../src/protocol/caller.ts";
 import { checkInProfile } from "../../src/protocol/runtime-folder.ts";
@@ -80,11 +79,6 @@ test("a host's name cannot name a variable to cmd.exe", () => {
     false,
     true,
   ]);
-});
-
-test("a ledger's holder is seen to be alive where there is no /proc", () => {
-  expect(birthOf(process.pid, "darwin")).toBeDefined();
-  for (const pid of [2 ** 30, 0, Number.NaN]) expect(birthOf(pid, "darwin")).toBeUndefined();
 });
 
 test("JSON in single quotes, or in ASCII, says the same", async () => {

@@ -1,8 +1,9 @@
 import { setMaxListeners } from "node:events";
-import { onAbort } from "../../async/abort.ts";
+import { abortable, onAbort, pause } from "../../async/abort.ts";
 import { Queue } from "../../async/queue.ts";
 import { Slots } from "../../async/slots.ts";
 import { runsAsJunit } from "../../flows/junit.ts";
+import { isLocked, takeLock } from "../../flows/store/lock.ts";
 import { LIVE_STATES, noSuchRun, type RunRecord, RunStore } from "../../flows/store/runs.ts";
 import { dataFolder } from "../../protocol/caller-paths.ts";
 import { RdpError } from "../../protocol/errors.ts";
@@ -14,6 +15,7 @@ import { CANCELLED, carryOut, type Plan } from "./carry-out.ts";
 import { writeReport } from "./local-files.ts";
 
 export const DEFAULT_PARALLEL = 4;
+const POLL_MS = 200;
 
 /** The runs that this broker is at, by id. */
 const live = new Map<string, { stop: AbortController; over: Promise<unknown> }>();
@@ -28,10 +30,16 @@ export function storeOf({ caller }: Call): RunStore {
 
 /** A run as it stands. A pinned agent is told of no other session's. */
 export function recordOf(call: Call, id: string): RunRecord {
-  const record = storeOf(call).read(id);
+  const store = storeOf(call);
+  const isLeft = (record: RunRecord): boolean =>
+    isLive(record) && !live.has(id) && !isLocked(store.lockOf(id));
+  let record = store.read(id);
   const pin = call.limits?.session;
   if (pin !== undefined && record.session !== pin) throw noSuchRun(id);
-  if (!isLive(record) || live.has(id) || record.broker !== call.broker.runtimeFolder) return record;
+  if (!isLeft(record)) return record;
+  // Another broker may have finished it between the two looks.
+  record = store.read(id);
+  if (!isLeft(record)) return record;
   const message = "The broker ended in the middle of the run.";
   const error = {
     code: "disconnected",
@@ -47,20 +55,43 @@ export function membersOf(call: Call, record: RunRecord): RunRecord[] {
   return record.members?.map((id) => recordOf(call, id)) ?? [record];
 }
 
-export function checkIdle(call: Call, record: RunRecord): void {
-  if (!isLive(record) && !live.has(record.id)) return;
-  const isOurs = record.broker === call.broker.runtimeFolder;
+/** Only the broker that has a session may change its runs and its recording. */
+export function checkBroker(call: Call, what: string, broker: string): void {
+  if (broker === call.broker.runtimeFolder) return;
   throw new RdpError(
+    "usage",
+    `${what} belongs to another broker.`,
+    `Give the same command with RDPCLI_RUNTIME_DIR=${broker}.`,
+  );
+}
+
+/** A run that is to be changed. */
+export function ownRecordOf(call: Call, id: string): RunRecord {
+  const record = recordOf(call, id);
+  checkBroker(call, `The run ${id}`, record.broker);
+  return record;
+}
+
+export function checkIdle(record: RunRecord): void {
+  if (isLive(record) || live.has(record.id)) throw underWay(record);
+}
+
+function underWay({ id, state }: RunRecord): RdpError {
+  return new RdpError(
     "busy",
-    `The run ${record.id} is under way${isOurs ? "" : ` in the broker of RDPCLI_RUNTIME_DIR=${record.broker}`}.`,
-    record.state === "suspended"
-      ? "It goes on when control is handed back."
-      : "`flow status --wait` waits for it.",
+    `The run ${id} is under way.`,
+    state === "suspended" ? "It goes on when control is handed back." : "`flow status --wait` waits for it.",
   );
 }
 
 export async function ended(runs: RunRecord[]): Promise<void> {
   await Promise.all(runs.map(({ id }) => live.get(id)?.over));
+}
+
+/** Waits for a run, whichever broker is at it. */
+export async function awaitEnd(call: Call, record: RunRecord): Promise<void> {
+  await abortable(ended([record, ...membersOf(call, record)]), call.signal);
+  while (membersOf(call, recordOf(call, record.id)).some(isLive)) await pause(POLL_MS, call.signal);
 }
 
 export function stop(runs: RunRecord[]): void {
@@ -86,18 +117,23 @@ export function launch(
   runs: RunRecord[],
   plan: Plan & { isDetached: boolean; environment: string | null },
 ): Promise<void> {
-  for (const record of runs) checkIdle(call, { ...record, state: "failed" });
+  for (const record of runs) checkIdle({ ...record, state: "failed" });
   const questions = new Queue();
   const ask = async (question: Question): Promise<string | null> => {
     if (question.variable) return plan.secrets.get(question.variable) ?? null;
     if (question.wantsEnvironment) return plan.environment;
     return plan.isDetached ? null : questions.run(() => call.ask(question));
   };
-  const broker = call.broker.runtimeFolder;
-  for (const record of runs) {
+  using undo = new DisposableStack();
+  const queued = runs.map((record) => {
+    const unlock = takeLock(plan.store.lockOf(record.id));
+    if (!unlock) throw underWay(record);
+    undo.defer(unlock);
     const anew = { error: undefined, ended_at: undefined, screenshot: undefined };
-    plan.store.save(Object.assign(record, { ...anew, broker, state: "queued" }));
-  }
+    plan.store.save(Object.assign(record, { ...anew, state: "queued" }));
+    return { record, unlock };
+  });
+  undo.move();
 
   const slots = new Slots(whole.parallel ?? DEFAULT_PARALLEL);
   const carry = async (record: RunRecord, stopping: AbortController): Promise<void> => {
@@ -119,9 +155,9 @@ export function launch(
     await carryOut(own, record, plan).finally(() => [forget?.(), giveBack?.()]);
   };
   setMaxListeners(0, call.signal);
-  const started = runs.map((record) => {
+  const started = queued.map(({ record, unlock }) => {
     const stopping = new AbortController();
-    return { id: record.id, stopping, carried: carry(record, stopping) };
+    return { id: record.id, stopping, carried: carry(record, stopping).finally(unlock) };
   });
   const all = Promise.allSettled(started.map(({ carried }) => carried)).then(async (ends) => {
     for (const end of ends) if (end.status === "rejected") throw end.reason;

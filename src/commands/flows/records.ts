@@ -10,7 +10,7 @@ import { defineCommand } from "../define.ts";
 import { localPath } from "../fields.ts";
 import { CANCELLED, closeOwnSession } from "./carry-out.ts";
 import { pin, runFlags } from "./flags.ts";
-import { checkIdle, ended, membersOf, recordOf, stop, storeOf } from "./live-runs.ts";
+import { awaitEnd, checkIdle, ended, membersOf, ownRecordOf, recordOf, stop, storeOf } from "./live-runs.ts";
 import { absolute, writeReport } from "./local-files.ts";
 import { briefOf, reportOf, runBrief, runReport, verdictOf } from "./report.ts";
 
@@ -32,7 +32,7 @@ export const flowStatus = defineCommand({
   async run({ call }, { run, wait, from }) {
     const record = recordOf(call, run);
     if (!wait) return reportOf(call, record, from);
-    await abortable(ended([record, ...membersOf(call, record)]), call.signal);
+    await awaitEnd(call, record);
     return verdictOf(call, recordOf(call, run));
   },
 });
@@ -69,12 +69,12 @@ export const flowCancel = defineCommand({
   input: runFlags,
   output: runReport,
   async run({ call }, { run }) {
-    const whole = recordOf(call, run);
+    const whole = ownRecordOf(call, run);
     const members = membersOf(call, whole);
     stop(members);
     await abortable(ended([whole, ...members]), call.signal);
     for (const record of members.map(({ id }) => recordOf(call, id))) {
-      checkIdle(call, record);
+      checkIdle(record);
       if (record.state !== "failed" && record.state !== "interrupted") continue;
       const { code, message, hint } = CANCELLED;
       const error = record.error ?? { code, message, hint, details: {} };
@@ -105,9 +105,9 @@ export const flowDecide = defineCommand({
   output: runReport,
   async run({ call }, { run, row: keys, as: state }) {
     const store = storeOf(call);
-    const record = recordOf(call, run);
+    const record = ownRecordOf(call, run);
     if (record.members) throw new RdpError("usage", "This run has several.", "Name that profile's own run.");
-    checkIdle(call, record);
+    checkIdle(record);
     const all = await summarise(store.journalOf(run));
     const rows = keys.map((key) => undecided(all, key));
     const journal = await Journal.open(store.journalOf(run));

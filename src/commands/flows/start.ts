@@ -10,7 +10,15 @@ import { profileName, SavedProfiles } from "../saved-profiles.ts";
 import type { Plan } from "./carry-out.ts";
 import { flowPath, runFlags } from "./flags.ts";
 import { boundParams, checkSecrets, fetchSecrets, givenParams } from "./given.ts";
-import { checkIdle, DEFAULT_PARALLEL, launch, membersOf, recordOf, storeOf } from "./live-runs.ts";
+import {
+  checkIdle,
+  DEFAULT_PARALLEL,
+  launch,
+  membersOf,
+  ownRecordOf,
+  recordOf,
+  storeOf,
+} from "./live-runs.ts";
 import { absolute, folderOf, readFlow, writeReport } from "./local-files.ts";
 import { reportOf, runReport, verdictOf } from "./report.ts";
 
@@ -134,9 +142,9 @@ export const flowResume = defineCommand({
   isOpenEnded: () => true,
   async run({ call: asked }, { run, uncertain: decision, ...args }) {
     const stopped = (): { whole: RunRecord; runs: RunRecord[] } => {
-      const whole = recordOf(asked, run);
+      const whole = ownRecordOf(asked, run);
       const members = membersOf(asked, whole);
-      for (const member of members) checkIdle(asked, member);
+      for (const member of members) checkIdle(member);
       const runs = members.filter(({ state }) => state === "failed" || state === "interrupted");
       if (runs.length > 0) return { whole, runs };
       throw usage(

@@ -1,10 +1,9 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { birthOf } from "../../host/local/processes.ts";
-import { RdpError, systemCode } from "../../protocol/errors.ts";
+import { join } from "node:path";
+import { RdpError } from "../../protocol/errors.ts";
 import type { Arguments } from "../../protocol/messages.ts";
-import { LineWriter, storing } from "./json-lines.ts";
+import { LineWriter } from "./json-lines.ts";
+import { takeLock } from "./lock.ts";
 
 export interface LedgerEntry {
   key: string;
@@ -28,8 +27,8 @@ export interface LedgerName {
 
 /** What has become of each row, across runs. One run has it at a time. */
 export class Ledger {
-  static readonly #held = new Set<string>();
   readonly #path: string;
+  readonly #unlock: () => void;
   readonly #rows = new Map<string, LedgerEntry>();
   #writer: LineWriter<LedgerEntry> | undefined;
 
@@ -51,15 +50,16 @@ export class Ledger {
   }
 
   private constructor(path: string) {
-    this.#path = path;
-    if (Ledger.#held.has(path) || !storing(() => claim(`${path}.lock`))) {
+    const unlock = takeLock(`${path}.lock`);
+    if (!unlock) {
       throw new RdpError(
         "busy",
         `Another run is entering rows of the ledger ${path}.`,
-        "Wait for it; `flow runs` lists the runs.",
+        "Wait for it; `flow runs` lists the runs. Runs whose rows are apart may each have a --ledger of their own.",
       );
     }
-    Ledger.#held.add(path);
+    this.#path = path;
+    this.#unlock = unlock;
   }
 
   get(key: string): LedgerEntry | undefined {
@@ -87,22 +87,6 @@ export class Ledger {
 
   close(): void {
     this.#writer?.close();
-    Ledger.#held.delete(this.#path);
-    rmSync(`${this.#path}.lock`, { force: true });
+    this.#unlock();
   }
-}
-
-/** Brokers may share a data folder. A lock that went by its age would keep a rerun waiting after a crash. */
-function claim(lock: string): boolean {
-  mkdirSync(dirname(lock), { recursive: true, mode: 0o700 });
-  try {
-    writeFileSync(lock, `${process.pid} ${birthOf(process.pid)}`, { flag: "wx", mode: 0o600 });
-    return true;
-  } catch (error) {
-    if (systemCode(error) !== "EEXIST") throw error;
-  }
-  const [pid, birth] = readFileSync(lock, "utf8").split(" ");
-  if (Number(pid) !== process.pid && birth !== undefined && birthOf(Number(pid)) === birth) return false;
-  rmSync(lock);
-  return claim(lock);
 }

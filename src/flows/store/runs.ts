@@ -20,7 +20,7 @@ export type RunState = (typeof RUN_STATES)[number];
 
 export interface RunRecord {
   id: string;
-  /** The runtime folder of the broker that runs it. */
+  /** The runtime folder of the broker that it belongs to. */
   broker: string;
   flow: string;
   file: string;
@@ -64,6 +64,11 @@ export class RunStore {
 
   journalOf(id: string): string {
     return join(this.#folder, id, "journal.jsonl");
+  }
+
+  /** Held by the broker that is at the run. */
+  lockOf(id: string): string {
+    return join(this.#folder, id, "lock");
   }
 
   screensOf(id: string): string {

@@ -10,7 +10,7 @@ import { RdpError } from "../../../protocol/errors.ts";
 import type { Call } from "../../call.ts";
 import { defineCommand } from "../../define.ts";
 import { localPath, sessionId } from "../../fields.ts";
-import { storeOf } from "../live-runs.ts";
+import { checkBroker, storeOf } from "../live-runs.ts";
 import { absolute, readFlow, writeReport } from "../local-files.ts";
 import { liveIn, pathOf, startIn } from "./live.ts";
 
@@ -35,12 +35,21 @@ export const recordStart = defineCommand({
   },
 });
 
+/** The runtime folder of the broker that has each open session. */
+function brokersOf({ broker, caller }: Call): Map<string, string> {
+  const records = [...broker.sessions.recall(caller).load()];
+  return new Map(
+    records.flatMap(([id, record]) => (typeof record === "string" ? [] : [[id, record.broker]])),
+  );
+}
+
 /** Ends a recording, also one whose session is gone. */
 async function stopped(call: Call, id: string): Promise<Tape> {
   const session = call.broker.sessions.list().find((each) => each.id === id);
   const live = session && (await liveIn(call, session));
   await live?.end();
   if (live) return live.recorder.tape;
+  checkBroker(call, `The session ${id}`, brokersOf(call).get(id) ?? call.broker.runtimeFolder);
   if (!existsSync(pathOf(call, id)))
     throw new RdpError(
       "not_found",
@@ -140,11 +149,11 @@ export const recordList = defineCommand({
     ),
   }),
   async run({ call }) {
+    const open = brokersOf(call);
     const describe = async (session: string) => {
       const [path, entries] = [pathOf(call, session), [] as Entry[]];
       await readLines<Entry>(path, (entry) => entries.push(entry));
-      const on =
-        entries.at(-1)?.type !== "stopped" && call.broker.sessions.list().some(({ id }) => id === session);
+      const on = entries.at(-1)?.type !== "stopped" && open.has(session);
       return { session, on, steps: linesOf(entries).length, changed_at: statSync(path).mtime.toISOString() };
     };
     return { recordings: await Promise.all(tapesIn(storeOf(call).dataFolder).map(describe)) };
