@@ -45,7 +45,7 @@ export function fuzz(name: string, parser: Parser): void {
     const places = fc.record({
       sample: fc.constantFrom(...samples),
       at: fc.nat(),
-      length: fc.integer({ min: 1, max: 8 }),
+      length: fc.oneof(fc.constant(1), fc.integer({ min: 2, max: 8 })),
     });
     const known = (parser.swellings ?? []).flatMap((piece) =>
       samples
@@ -118,7 +118,7 @@ async function cost({ parse }: Parser, input: Buffer): Promise<number> {
     await watched.script.runInContext(watched.context, { timeout: HANG_MS });
   } catch (cause) {
     if (!(cause instanceof RdpError) || cause.code === "internal")
-      throw new Error(`${cause} for ${JSON.stringify(input.toString("latin1", 0, 1500))}`, { cause });
+      throw new Error(`${cause} for ${JSON.stringify(input.toString("latin1", 0, 700))}`, { cause });
   }
   const { user, system } = process.threadCpuUsage(before);
   return (user + system) / 1000;

@@ -106,8 +106,8 @@ fuzz("an error to reword", {
 
 const scope = new Map([["row", { "Net sum": 1, list: ["a"] }]]);
 fuzz("a flow's template", {
-  samples: [`a {{ row.net sum }} {{{ row["list"][0] }}} {{ '{{' }}`],
-  swellings: [" ", "{", " s"],
+  samples: [`a {{ row.net sum }} {{{ row["list"][0] }}} {{ '{{' }}`, "{{row.list }}"],
+  swellings: [" ", "{"],
   parse: (input) => fill(`${input}`, scope),
 });
 

@@ -2,7 +2,7 @@ import { Duplex } from "node:stream";
 import dbus, { type Message } from "dbus-native/lib/message.js";
 import { expect, test } from "vitest";
 import { Bus } from "../../src/perception/accessibility/bus.ts";
-import { ABOUT, Inquiry, method } from "../../src/perception/accessibility/inquiry.ts";
+import { ABOUT, Inquiry } from "../../src/perception/accessibility/inquiry.ts";
 
 const APP = [":1.2", "/root"] as const;
 
@@ -15,10 +15,10 @@ function answering(answer: Partial<Message>) {
   return { bus, inquiry: new Inquiry(bus, bus.closed) };
 }
 
-test("an object's attributes come as pairs", async () => {
+test("an object's attributes come as a dictionary", async () => {
   const pairs = [["placeholder-text", "Search"]];
   const { inquiry } = answering({ signature: "a{ss}", body: [pairs] });
-  expect(await inquiry.list(method(APP, "Accessible", "GetAttributes"))).toEqual(pairs);
+  expect(await inquiry.dictionary(ABOUT.attributes(APP))).toEqual(Object.fromEntries(pairs));
 });
 
 test("a child whose path could not be asked about is left out", async () => {

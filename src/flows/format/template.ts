@@ -19,7 +19,7 @@ export class Secret {
 }
 
 const QUOTED = `"[^"]*"|'[^']*'`;
-const FIELD = new RegExp(String.raw`\.([\p{L}\p{N}_][\p{L}\p{M}\p{N}_ -]*)|\[(\d+|${QUOTED})\]`, "gu");
+const FIELD = new RegExp(String.raw`\.([\p{L}\p{N}_][\p{L}\p{M}\p{N}_ -]*)(?! )|\[(\d+|${QUOTED})\]`, "gu");
 const PLACEHOLDER = new RegExp(
   String.raw`\{\{ *(?:(${QUOTED})|([A-Za-z_]\w*)((?:${FIELD.source})*)) *\}\}`,
   "uy",

@@ -62,8 +62,7 @@ export class Bus {
     });
 
     const messages = new PassThrough();
-    // A dictionary comes as a list of pairs.
-    const options = { plainValues: false, variants: "plain", maxMessageSize: MAX_MESSAGE_BYTES } as const;
+    const options = { variants: "plain", maxMessageSize: MAX_MESSAGE_BYTES } as const;
     wire.unmarshalMessages(messages, (message) => this.#receive(message), options, lost);
     let greeting: Buffer | undefined = Buffer.alloc(0);
     stream.on("data", (chunk: Buffer) => {

@@ -21,7 +21,7 @@ declare module "dbus-native/lib/message.js" {
     unmarshalMessages(
       stream: Readable,
       onMessage: (message: Message) => void,
-      options: { plainValues: false; variants: "plain"; maxMessageSize: number },
+      options: { variants: "plain"; maxMessageSize: number },
       onError: (error: Error) => void,
     ): void;
   };
