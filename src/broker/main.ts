@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { logFault } from "../protocol/log.ts";
 import { BrokerServer } from "./server.ts";
 
@@ -6,6 +7,9 @@ declare const BUILD: { version: string; build: string };
 
 const [folder] = process.argv.slice(2);
 if (!folder) throw new Error("The broker is started by rdp-cli, with its runtime folder.");
+
+// Left to itself, V8 lets the heap grow to four times what is in use, as with the list of a large folder.
+setFlagsFromString("--heap-growing-percent=50");
 
 // What the broker makes for itself is private. What it makes for a caller gets the caller's umask.
 process.umask(0o077);

@@ -6,7 +6,7 @@ import type { FileSystem, Stamp, Stat } from "../host/file-system.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { type Boundary, confine, isWithin } from "./confine.ts";
 import { isPartialName } from "./partial.ts";
-import { MAX_ENTRIES, readFolder, tooManyEntries, WIDTH } from "./tree.ts";
+import { readFolder, tallyFor, WIDTH } from "./tree.ts";
 
 /** A file or folder to be copied, as it was when the transfer began. */
 export interface Item {
@@ -41,12 +41,11 @@ export async function survey(
 ): Promise<Survey> {
   const levels = [[top]];
   const skipped: Skipped[] = [];
-  let count = 0;
+  const tally = tallyFor(top.path);
   for (const level of levels) {
     const below: Item[] = [];
     await inParallel(ofType("directory", level), WIDTH, signal, async (parent) => {
-      for (const stat of await readFolder(files, parent.path, signal)) {
-        if (++count > MAX_ENTRIES) throw tooManyEntries(top.path);
+      for (const stat of await readFolder(files, parent.path, signal, tally)) {
         if (isPartialName(stat.name)) continue;
         const [relative, path] = [posix.join(parent.relative, stat.name), posix.join(parent.path, stat.name)];
         below.push({ relative, path, stat, parent });

@@ -6,19 +6,30 @@ import { isPlainName } from "./confine.ts";
 
 /** How many files are worked on at once. Each step of one takes a round trip, which the others fill. */
 export const WIDTH = 128;
-export const MAX_ENTRIES = 500_000;
+const MAX_ENTRIES = 500_000;
 
-export function tooManyEntries(path: string): RdpError {
-  return new RdpError("limit_exceeded", `${path} has over ${MAX_ENTRIES} entries.`, "Work on it in parts.");
+/** Counts the entries of a tree as they are listed, which many of its folders are at once. */
+export function tallyFor(top: string): (more: number) => void {
+  let count = 0;
+  return (more) => {
+    count += more;
+    if (count > MAX_ENTRIES)
+      throw new RdpError("limit_exceeded", `${top} has over ${MAX_ENTRIES} entries.`, "Work on it in parts.");
+  };
 }
 
 /** The entries of a folder, by name. */
-export async function readFolder(files: FileSystem, path: string, signal: AbortSignal): Promise<NamedStat[]> {
+export async function readFolder(
+  files: FileSystem,
+  path: string,
+  signal: AbortSignal,
+  tally = tallyFor(path),
+): Promise<NamedStat[]> {
   const entries: NamedStat[] = [];
   for await (const batch of files.list(path)) {
     signal.throwIfAborted();
-    entries.push(...batch);
-    if (entries.length > MAX_ENTRIES) throw tooManyEntries(path);
+    tally(batch.length);
+    for (const entry of batch) entries.push(entry);
   }
   const forged = entries.find(({ name }) => !isPlainName(name));
   if (forged) {
@@ -39,11 +50,12 @@ export async function removeTree(
   signal: AbortSignal,
 ): Promise<void> {
   const levels = [[{ path, type }]];
+  const tally = tallyFor(path);
   for (const level of levels) {
     const below: typeof level = [];
     const folders = level.filter((entry) => entry.type === "directory");
     await inParallel(folders, WIDTH, signal, async (folder) => {
-      for (const entry of await readFolder(files, folder.path, signal)) {
+      for (const entry of await readFolder(files, folder.path, signal, tally)) {
         below.push({ path: posix.join(folder.path, entry.name), type: entry.type });
       }
     });

@@ -1,7 +1,7 @@
 import { type Options, parse } from "csv-parse/sync";
 import { messageOf, RdpError } from "../protocol/errors.ts";
 import { foldName } from "./format/template.ts";
-import { MAX_CSV_BYTES, MAX_ROWS } from "./limits.ts";
+import { MAX_CELLS, MAX_CSV_BYTES, MAX_ROWS } from "./limits.ts";
 import { decode, readBounded } from "./read-file.ts";
 
 export interface TableRow {
@@ -46,6 +46,12 @@ export function parseCsv(path: string, text: string, wanted: string[]): TableRow
     }
     if (rows.length >= MAX_ROWS)
       throw new RdpError("limit_exceeded", `${path} has over ${MAX_ROWS} rows.`, "Split it.");
+    if ((rows.length + 1) * names.length > MAX_CELLS)
+      throw new RdpError(
+        "limit_exceeded",
+        `${path} has over ${MAX_CELLS} cells.`,
+        "Split it, or remove columns.",
+      );
     rows.push({ line, cells: Object.fromEntries(names.map((name, at) => [name, cells[at] ?? ""])) });
   };
   try {

@@ -57,10 +57,15 @@ function schemaFor(tools: string[]) {
 
 /** `tools` are the names of the commands that a policy governs. */
 export async function readPolicy(path: string, tools: string[]): Promise<PolicyFile> {
-  const { LineCounter, isNode, parseDocument } = await import("yaml");
+  const { LineCounter, isNode, parseDocument, visit } = await import("yaml");
   const bytes = await readBounded(path);
   const lineCounter = new LineCounter();
-  const document = parseDocument(new TextDecoder().decode(bytes), { lineCounter, prettyErrors: false });
+  // The library would compare each key of a map with every other.
+  const document = parseDocument(new TextDecoder().decode(bytes), {
+    lineCounter,
+    prettyErrors: false,
+    uniqueKeys: false,
+  });
   const refuse = (mistakes: [offset: number, message: string][]): never => {
     const lines = mistakes
       .slice(0, 10)
@@ -75,6 +80,16 @@ export async function readPolicy(path: string, tools: string[]): Promise<PolicyF
   } catch (error) {
     refuse([[0, messageOf(error)]]);
   }
+  visit(document, {
+    Map(_, { items }) {
+      const seen = new Set<string>();
+      for (const { key } of items) {
+        if (seen.has(String(key)))
+          refuse([[(isNode(key) && key.range?.[0]) || 0, "Map keys must be unique"]]);
+        seen.add(String(key));
+      }
+    },
+  });
   const { data, error } = schemaFor(tools).safeParse(given ?? {});
   if (!data) {
     return refuse(
@@ -82,7 +97,7 @@ export async function readPolicy(path: string, tools: string[]): Promise<PolicyF
         const place =
           issue.code === "unrecognized_keys" ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
         const node = document.getIn(place, true);
-        const message = issue.message.replace(/^Invalid input: /, "");
+        const message = issue.message.slice(0, 2000).replace(/^Invalid input: /, "");
         return [(isNode(node) && node.range?.[0]) || 0, `${place.join(".") || "the file"}: ${message}`];
       }),
     );

@@ -69,3 +69,8 @@ it.each(["=1+1", "+1", "-1+1", "@SUM(A1)", " =1", "\t=1", "\n=1", "＝1"])("expo
   const csv = rowsAsCsv([{ loop: "1", key: text, state: "done", results: { note: text } }]);
   expect(csv).toContain(`"'${text}","done",,"'${text}"`);
 });
+
+it("refuses a small file whose short rows would fill a vast table", () => {
+  const text = `id${",a".repeat(100_000)}\n${"1\n".repeat(50_000)}`;
+  expect(() => parseCsv("rows.csv", text, ["id"])).toThrow("cells");
+});

@@ -157,3 +157,14 @@ test("it refuses a pattern that runs backwards, and files that include each othe
   write("Include 0");
   await expect(plan({ host: "web" })).rejects.toThrow("files are included");
 });
+
+test("an account without a name, as in a container, can read a configuration", () => {
+  write("IdentityFile /keys/%i");
+  const hops = JSON.stringify(new URL("../../../src/host/ssh/hops.ts", import.meta.url));
+  const script = `const { planHops } = await import(${hops});
+    const [{ keys }] = await planHops({ host: "web", ssh_config: "${config}" }, { cwd: "/", env: { HOME: "/" } });
+    console.log(keys.configured[0]);`;
+  const node = [process.execPath, "--input-type=module", "-e", script];
+  const { stdout, stderr } = spawnSync("unshare", ["--map-user=54321", ...node]);
+  expect(String(stdout), String(stderr)).toBe("/keys/54321\n");
+});

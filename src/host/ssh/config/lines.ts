@@ -15,6 +15,7 @@ export interface Line {
   source: string;
 }
 
+const MAX_LINE_LENGTH = 16_384;
 const MAX_CONFIG_BYTES = 4 * 1024 * 1024;
 
 export function badLine({ source }: Pick<Line, "source">, problem: string): RdpError {
@@ -48,6 +49,8 @@ export async function readLines(path: string, isNamed: boolean): Promise<Line[]>
       const [, keyword = "", rest = ""] = /^([^\s=]*)\s*=?\s*(.*)$/s.exec(line.trim()) ?? [];
       if (!keyword || keyword.startsWith("#")) return [];
       const source = `${path}:${number}`;
+      if (rest.length > MAX_LINE_LENGTH)
+        throw badLine({ source }, `the line is over ${MAX_LINE_LENGTH} characters`);
       const words = split(rest);
       if (!words) throw badLine({ source }, "a quote is not closed");
       if (words.length === 0) throw badLine({ source }, "a value must follow the keyword");

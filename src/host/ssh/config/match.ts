@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import { BlockList, isIP } from "node:net";
-import { networkInterfaces, userInfo } from "node:os";
+import { networkInterfaces } from "node:os";
 import { abortable } from "../../../async/abort.ts";
 import { fitsHosts, fitsList } from "../patterns.ts";
 import { UserCommand } from "../user-command.ts";
+import { localAccount } from "./account.ts";
 import { badLine, type Line, unsupportedLine } from "./lines.ts";
 import type { Settings } from "./settings.ts";
 
@@ -43,7 +44,7 @@ function holds(
     case "user":
       return fitsList(argument().split(","), settings.user);
     case "localuser":
-      return fitsList(argument().split(","), userInfo().username);
+      return fitsList(argument().split(","), localAccount().username);
     case "tagged":
       return fitsList(argument().split(","), settings.word("tag") ?? "");
     case "localnetwork":

@@ -10,7 +10,7 @@ import { matches } from "./match.ts";
 import { type Address, Settings } from "./settings.ts";
 
 const MAX_INCLUDE_DEPTH = 16;
-const MAX_INCLUDED_FILES = 5000;
+const MAX_INCLUDED_FILES = 2000;
 
 /** What OpenSSH would make of a host, from the `named` file or else from the user's and the system's. */
 export async function readConfig(

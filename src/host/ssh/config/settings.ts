@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
-import { hostname, userInfo } from "node:os";
+import { hostname } from "node:os";
 import { callerPath, homeOf } from "../../../protocol/caller-paths.ts";
 import { RdpError } from "../../../protocol/errors.ts";
 import type { Caller } from "../../../protocol/messages.ts";
 import { isPlainWord } from "../platform.ts";
+import { localAccount } from "./account.ts";
 import { badLine, type Line } from "./lines.ts";
 
 /** A host as someone named it, with what overrides the configuration. */
@@ -99,7 +100,7 @@ export class Settings {
   }
 
   get user(): string {
-    return this.asked.user ?? this.word("user") ?? userInfo().username;
+    return this.asked.user ?? this.word("user") ?? localAccount().username;
   }
 
   /** A path with its `~`, `%` tokens and `${VARIABLES}` filled in. */
@@ -129,7 +130,7 @@ export class Settings {
   }
 
   #localTokens(): Record<string, string> {
-    const { username, uid } = userInfo();
+    const { username, uid } = localAccount();
     const l = hostname();
     const C = createHash("sha1").update(`${l}${this.host}${this.port}${this.user}`).digest("hex");
     return { C, d: homeOf(this.caller), i: String(uid), l, L: l.replace(/\..*/, ""), u: username };
