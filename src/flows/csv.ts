@@ -1,8 +1,9 @@
 import { type Options, parse } from "csv-parse/sync";
 import { messageOf, RdpError } from "../protocol/errors.ts";
+import { decode } from "../protocol/regular-file.ts";
 import { foldName } from "./format/template.ts";
 import { MAX_CELLS, MAX_CSV_BYTES, MAX_ROWS } from "./limits.ts";
-import { decode, readBounded } from "./read-file.ts";
+import { readBounded } from "./read-file.ts";
 
 export interface TableRow {
   /** Where it ends in the file. */

@@ -5,7 +5,7 @@ import * as z from "zod";
 import { parseChord } from "../desktop/keysyms.ts";
 import { messageOf, RdpError } from "../protocol/errors.ts";
 import { toolName } from "../protocol/manifest.ts";
-import { readRegularFile } from "../protocol/regular-file.ts";
+import { decode, readRegularFile } from "../protocol/regular-file.ts";
 import { NO_RULES, type PolicyRules } from "./rules.ts";
 
 const MAX_BYTES = 1024 * 1024;
@@ -60,19 +60,17 @@ export async function readPolicy(path: string, tools: string[]): Promise<PolicyF
   const { LineCounter, isNode, parseDocument, visit } = await import("yaml");
   const bytes = await readBounded(path);
   const lineCounter = new LineCounter();
+  const text = decode(bytes);
   // The library would compare each key of a map with every other.
-  const document = parseDocument(new TextDecoder().decode(bytes), {
-    lineCounter,
-    prettyErrors: false,
-    uniqueKeys: false,
-  });
+  const document = parseDocument(text ?? "", { lineCounter, prettyErrors: false, uniqueKeys: false });
   const refuse = (mistakes: [offset: number, message: string][]): never => {
     const lines = mistakes
       .slice(0, 10)
       .map(([at, message]) => `Line ${lineCounter.linePos(at).line}: ${message}.`);
     throw new RdpError("usage", `The policy ${path} has mistakes. ${lines.join(" ")}`, HINT);
   };
-  if (bytes.includes(0)) refuse([[0, "it is not UTF-8"]]);
+  if (text === undefined)
+    throw new RdpError("usage", `The policy ${path} is not text in UTF-8.`, "Save it as UTF-8.");
   if (document.errors.length > 0) refuse(document.errors.map(({ pos, message }) => [pos[0], message]));
   let given: unknown;
   try {

@@ -20,3 +20,14 @@ export async function readRegularFile(path: string, maxBytes: number): Promise<B
   }
   return Buffer.concat(chunks);
 }
+
+/** UTF-16 goes by its byte order mark. Undefined if the bytes are not text in that encoding. */
+export function decode(bytes: Buffer, encoding = "utf-8"): string | undefined {
+  const marked = { fffe: "utf-16le", feff: "utf-16be", efbb: "utf-8" }[bytes.toString("hex", 0, 2)];
+  try {
+    const text = new TextDecoder(marked ?? encoding, { fatal: true }).decode(bytes);
+    return text.includes("\0") ? undefined : text.replaceAll(/\r\n?/g, "\n");
+  } catch {
+    return undefined;
+  }
+}

@@ -33,6 +33,13 @@ test("a mistake in a policy is named with its line, and nothing is started", asy
       failure("usage", message),
     );
   }
+  // Read as UTF-8 all the same, this would guard no control.
+  const path = join(cli.folder, "ansi.yaml");
+  await writeFile(path, "version: 1\napprove:\n  controls: [Löschen]", "latin1");
+  const connecting = ["connect", "--local", ...plainApp(), "--policy", path];
+  expect(await cli.run(connecting)).toMatchObject(failure("usage", "not text in UTF-8"));
+  await writeFile(path, "\uFEFFversion: 1\rdeny_key: []", "utf16le");
+  expect(await cli.run(connecting)).toMatchObject(failure("usage", "Line 2: deny_key"));
   expect(await cli.ok(["sessions"])).toEqual({ sessions: [] });
 });
 
@@ -93,7 +100,7 @@ test("on someone's desktop the keys that end or leave it are denied, unless a po
 test("a person sees the exact action, and their yes covers it once", async ({ connect, visit }) => {
   const { session, events } = await openTicketForm(
     connect,
-    ...(await policy("approve:\n  controls: [delete]")),
+    ...(await policy("approve:\n  controls: [delete…]")),
   );
   const person = await visit(session);
   await session.act("click", "--name", "Save");

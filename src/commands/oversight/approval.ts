@@ -2,6 +2,7 @@
 import { scoped } from "../../async/abort.ts";
 import { covers, type Point } from "../../desktop/geometry.ts";
 import { type Element, isInView } from "../../perception/element.ts";
+import { likeness } from "../../perception/names.ts";
 import { firstPressed } from "../../policy/chords.ts";
 import { type Act, chordsOf } from "../../policy/policy.ts";
 import { RdpError } from "../../protocol/errors.ts";
@@ -29,11 +30,7 @@ export async function guardedControl(sight: Sight, act: Act, points: Point[]): P
   for (const name of sight.session.policy.rules.approve.controls) {
     const { elements } = (await search(sight, { name })).reading;
     const control = elements.find(
-      (each) =>
-        each.parent &&
-        isInView(each) &&
-        each.name.toLowerCase().includes(name.toLowerCase()) &&
-        isWorked(each),
+      (each) => each.parent && isInView(each) && likeness(name, each.name) > 0 && isWorked(each),
     );
     if (control) return `The policy asks before ${JSON.stringify(control.name)} is used.`;
   }

@@ -1,6 +1,6 @@
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { decode } from "../../protocol/regular-file.ts";
 import { MAX_DATA_DEPTH } from "../limits.ts";
-import { decode } from "../read-file.ts";
 import type { Path } from "./flow.ts";
 
 export interface Mistake {
