@@ -75,3 +75,16 @@ test("skips a failed row after recovery, leaves a doubtful one alone, and export
   ]);
   expect(await run("D,d,40", "C,c,3")).toMatchObject({ data: { rows: { skipped: 2 }, steps: [] } });
 });
+
+test("a recovery that leaves the app dead does not use up the rows after it", async ({ connect, cli }) => {
+  const { session, file, saved } = await openInvoices(connect);
+  await writeFile(join(cli.folder, "rows.yaml"), `${INVOICE_FLOW}    recover: []\n`);
+  await writeFile(join(cli.folder, "rows.csv"), "number,customer,amount\nA,a,1\nB,b,2\nC,c,3");
+  await writeFile(`${file}.crash`, "after A");
+  const flags = ["--param", "file=rows.csv", "--ledger", file];
+  const { run, state } = reportIn(await session.run("flow", "run", "rows.yaml", ...flags));
+  expect(state).toBe("failed");
+  await session.ok("linux", "apps", "restart");
+  expect(reportIn(await cli.run(["flow", "resume", "--run", run])).rows_left).toMatchObject([{ key: "A" }]);
+  expect(saved().map(({ number }) => number)).toEqual(["A", "B", "C"]);
+});

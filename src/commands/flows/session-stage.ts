@@ -53,6 +53,10 @@ export class SessionStage implements Stage {
     return this.#around.session.hostName;
   }
 
+  get isGone(): boolean {
+    return this.#around.session.state.name !== "connected";
+  }
+
   locate(path: string): Promise<string> {
     return locateLocal(this.#around.call, path);
   }

@@ -29,6 +29,8 @@ export interface Stage {
   /** The ids of those that are open. */
   readonly dialogs: number[];
   readonly host: string;
+  /** Whether the app has ended, or is out of reach. */
+  readonly isGone: boolean;
   /** Waits for the command's target, and through takeovers. */
   perform(name: string, args: Arguments, attempt: Attempt): Promise<Arguments>;
   /** Fails if a dialog has come that nothing expects. */

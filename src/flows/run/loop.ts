@@ -52,6 +52,8 @@ export class Loop {
   readonly #inputs: Reference[];
   #ledger: Ledger | undefined;
   #failures = 0;
+  /** Whether the last recovery has left no app for the next row. */
+  #isAppLost = false;
 
   constructor(host: LoopHost, step: ForeachStep, at: string, outer: Context) {
     this.#host = host;
@@ -150,7 +152,8 @@ export class Loop {
       const state = isCommitted && !failure.isRejection ? "uncertain" : "failed";
       const { code, message } = stage.withoutSecrets({ code: failure.error.code, message: failure.message });
       const outcome = { state, error: { code, message }, ...ending() } as const;
-      const recovers = step.recover !== undefined && ++this.#failures < MAX_FAILURES_IN_A_ROW;
+      const isHopeless = this.#isAppLost && stage.isGone;
+      const recovers = step.recover !== undefined && !isHopeless && ++this.#failures < MAX_FAILURES_IN_A_ROW;
       const mayGoOn = !recovers && !failure.isRejection;
       this.#ledger?.set({ key, state, run: mayGoOn ? run : undefined, prints });
       this.#note(key, { ...outcome, stage: recovers ? "recovering" : "open" });
@@ -160,11 +163,12 @@ export class Loop {
     const done = ending();
     this.#ledger?.set({ key, state: "done", run, prints, results: done.results });
     this.#close(key, { state: "done", ...done });
-    this.#failures = 0;
+    [this.#failures, this.#isAppLost] = [0, false];
   }
 
   async #recover(key: string, outcome: Omit<Outcome, "stage">, context: Context): Promise<void> {
     await this.#host.steps(this.#step.recover ?? [], { ...context, at: `${context.at}recover.` });
+    this.#isAppLost = this.#host.terms.stage.isGone;
     this.#close(key, outcome);
   }
 
