@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import * as z from "zod";
 import { MAX_PATTERN_LENGTH } from "../host/name-pattern.ts";
 import { SOURCES } from "../perception/element.ts";
@@ -5,7 +6,7 @@ import { RdpError } from "../protocol/errors.ts";
 import { flagName } from "../protocol/manifest.ts";
 import { controlOutcome } from "./control-outcome.ts";
 import { region, rootPath, shortName, token, word } from "./fields.ts";
-import { selectorFlags } from "./selector-flags.ts";
+import { selectorFlags, selectorIn } from "./selector-flags.ts";
 import { windowFields } from "./window-fields.ts";
 
 /** The flags that each condition takes. */
@@ -101,18 +102,33 @@ export const matchFields = z.object({
 
 export type Findings = Omit<z.input<typeof matchFields>, "matched" | "index" | "elapsed_ms">;
 
-/** A flag that a condition would ignore is a sign that it does not do what the caller thinks. */
+/** Refuses a condition that makes no sense in any session. */
 export function checkFlags(condition: Condition): void {
-  const allowed: readonly string[] = FLAGS[condition.condition];
+  const { condition: name, text, absent, title, id } = condition;
+  const refuse = (fault: string, hint: string): never => {
+    throw new RdpError("usage", `The condition \`${name}\` ${fault}.`, hint);
+  };
+  // A flag that it would ignore is a sign that it does not do what the caller thinks.
+  const allowed: readonly string[] = FLAGS[name];
   const stray = Object.keys(details).find(
-    (name) => condition[name as keyof Condition] !== undefined && !allowed.includes(name),
+    (flag) => condition[flag as keyof Condition] !== undefined && !allowed.includes(flag),
   );
-  if (!stray) return;
-  throw new RdpError(
-    "usage",
-    `The condition \`${condition.condition}\` takes no ${flagName(stray)}.`,
-    allowed.length > 0 ? `It takes ${allowed.map(flagName).join(", ")}.` : "Leave it out.",
-  );
+  if (stray) {
+    const hint = allowed.length > 0 ? `It takes ${allowed.map(flagName).join(", ")}.` : "Leave it out.";
+    refuse(`takes no ${flagName(stray)}`, hint);
+  }
+  if (name === "window" && absent && (title ?? condition.class ?? id) === undefined)
+    refuse("with --absent needs a window to be named", "Give --title, --class or --id.");
+  if (name === "text" && !text) refuse("needs a text to look for", "Give --text.");
+  if (name === "element" && !selectorIn(condition))
+    refuse("needs something to look for", "Give --name, --role or --image.");
+  if (name === "file" && !/^[^/]+$/.test(globOf(condition)))
+    refuse("needs a name to look for", "Give --path out/*.pdf, or --path out --pattern '*.pdf'.");
+}
+
+/** What the name of an awaited file must match. */
+export function globOf({ path = "", pattern }: Pick<Condition, "path" | "pattern">): string {
+  return pattern ?? posix.basename(path);
 }
 
 /** A --since for a whole list goes to those of its conditions that take one and have none. */

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { SOURCES } from "../perception/element.ts";
+import type { Selector } from "../perception/selector.ts";
 import { caveatsOf, nearestTo } from "../perception/selector.ts";
 import { toImage } from "../screen/view.ts";
 import { defineCommand } from "./define.ts";
@@ -22,6 +23,9 @@ const match = z.object({
   score: z.number().describe("1 for an exact match"),
 });
 
+const sought = (flags: Selector): Selector =>
+  selectorIn(flags) ?? missing("--name, --role, --text or --image");
+
 export const find = defineCommand({
   name: "find",
   summary: "Find controls or text, and get their refs and an observation",
@@ -41,8 +45,9 @@ export const find = defineCommand({
     note: z.string().optional().describe("What could not be searched"),
     total: z.int().optional().describe(`How many there are, if over ${MAX_MATCHES}`),
   }),
+  verify: sought,
   run({ call, session }, args) {
-    const selector = selectorIn(args) ?? missing("--name, --role, --text or --image");
+    const selector = sought(args);
     return session.look(call.signal, async (link, signal) => {
       const sight = { session, link, signal, caller: call.caller };
       const [observation, { matches, reading }] = await observing(sight, () => search(sight, selector));

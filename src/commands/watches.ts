@@ -11,7 +11,7 @@ import { viewOf } from "../screen/view.ts";
 import type { Session } from "../session/session.ts";
 import type { Link } from "../session/target.ts";
 import type { Call } from "./call.ts";
-import type { Condition, ConditionName, Findings } from "./conditions.ts";
+import { type Condition, type ConditionName, type Findings, globOf } from "./conditions.ts";
 import { controlReturned } from "./control-outcome.ts";
 import { selectorIn } from "./selector-flags.ts";
 import { elementGone, elementSeen, textGone, textSeen } from "./sight-watches.ts";
@@ -20,7 +20,7 @@ import { describeWindow, windowsOf } from "./window-fields.ts";
 /** Resolves when its condition holds. `since` is what "new" and "changed" are measured from, if not from now. */
 export type Watch = (since: Scene | undefined, signal: AbortSignal) => Promise<Findings>;
 
-/** Refuses a condition that makes no sense, before any input is sent on the strength of it. */
+/** Refuses a condition that makes no sense in this session, before any input is sent on the strength of it. */
 type Prepare = (condition: Condition, session: Session, call: Call) => Watch | Promise<Watch>;
 
 const STABLE_MS = 300;
@@ -48,8 +48,6 @@ export const WATCHES: Record<ConditionName, Prepare> = {
 
   window(wanted, session) {
     const isNamed = wanted.title !== undefined || wanted.class !== undefined || wanted.id !== undefined;
-    if (wanted.absent && !isNamed)
-      throw usage("--absent needs a window to be named.", "Give --title, --class or --id.");
     const fold = (text: string): string => text.normalize().toLowerCase();
     const fits = ({ id, title, className, isVisible }: AppWindow): boolean =>
       isVisible &&
@@ -73,8 +71,7 @@ export const WATCHES: Record<ConditionName, Prepare> = {
     });
   },
 
-  text({ text, region, absent, source }, session, { caller }) {
-    if (!text) throw usage("The condition `text` needs a text to look for.", "Give --text.");
+  text({ text = "", region, absent, source }, session, { caller }) {
     viewOf(session.size, region);
     return onScreen(session, (link, _since, signal) =>
       (absent ? textGone : textSeen)({ session, link, caller, signal }, { text, region, source }),
@@ -82,9 +79,7 @@ export const WATCHES: Record<ConditionName, Prepare> = {
   },
 
   async element(condition, session, { caller }) {
-    const selector = selectorIn(condition);
-    if (!selector)
-      throw usage("The condition `element` needs something to look for.", "Give --name, --role or --image.");
+    const selector = selectorIn(condition) ?? {};
     if (selector.image) await loadTemplate(callerPath(caller, selector.image), session.size);
     return onScreen(session, (link, _since, signal) =>
       (condition.absent ? elementGone : elementSeen)({ session, link, caller, signal }, selector),
@@ -103,12 +98,7 @@ export const WATCHES: Record<ConditionName, Prepare> = {
 
   async file({ path, pattern, absent, quiet_ms: quietMs = FILE_QUIET_MS }, session, { signal: preparing }) {
     const { root } = session.files;
-    const glob = pattern ?? posix.basename(path ?? "");
-    if (!glob || glob.includes("/"))
-      throw usage(
-        "The condition `file` needs a name to look for.",
-        "Give --path out/*.pdf, or --path out --pattern '*.pdf'.",
-      );
+    const glob = globOf({ path, pattern });
     const start = performance.now();
     const given = pattern === undefined ? posix.dirname(path ?? "") : (path ?? ".");
     const locate = async (signal: AbortSignal): Promise<string> =>

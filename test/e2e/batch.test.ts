@@ -67,6 +67,9 @@ test("a mistake in any step is found before the first one runs", async ({ connec
     { ...click(1), session: "s_other" },
     { ...click(1), until: { condition: "exit", title: "x" } },
     { do: "wait" },
+    { do: "wait", condition: "text" },
+    { ...click(1), until: { condition: "window", absent: true } },
+    { do: "find" },
   ];
   for (const mistake of mistakes) {
     expect(await batch(session, [key("a"), mistake], observation), JSON.stringify(mistake)).toMatchObject(

@@ -37,6 +37,12 @@ steps:
   - { do: type, text: »"{{ later.txt }}" } « has no \`txt\`
   - { do: key, keys: a, until: { condition: window, »titel: x } } « not known
   - »{ do: assert, condition: window, text: x } « takes no
+  - »{ do: wait, condition: text } « needs a text
+  - »{ do: key, keys: a, until: { condition: file } } « needs a name
+  - »{ do: assert, condition: element } « needs something
+  - »{ do: find } « is required
+  - { do: click, image: »absent.png } « no file
+  - { do: key, keys: a, until: [{ condition: element, image: »absent.png }] } « no file
   - { do: call, flow: »flow.yaml } « call itself
   - { do: call, flow: »absent.yaml } « no file
   - do: foreach

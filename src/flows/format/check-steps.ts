@@ -24,6 +24,8 @@ export interface Surroundings {
   vocabulary: Vocabulary;
   /** The flow that a `call` names. Undefined if it has mistakes of its own; a text says why it cannot be had. */
   callee(given: string, depth: number): Promise<Flow | string | undefined>;
+  /** Says why a picture that a step looks for cannot be had. */
+  picture(given: string): Promise<string | undefined>;
   /** Counts a step at some depth, and says why it is one too many. */
   count(depth: number): string | undefined;
 }
@@ -83,6 +85,7 @@ export class StepChecker {
     const written = { do: name, line: this.#source.lineOf(path), args: without(data, FIXED) };
     const inner = (key: string): Promise<Step[]> =>
       this.steps(data[key], { ...place, path: [...path, key], depth: place.depth + 1 });
+    await this.#pictures(data, path);
 
     switch (name) {
       case "assert":
@@ -126,6 +129,16 @@ export class StepChecker {
       ? { ...without(written.args, ["secret"]), text: `{{ ${data.secret} }}` }
       : written.args;
     return { ...written, kind: "command", args, save, commit, retry };
+  }
+
+  async #pictures(data: unknown, path: Path): Promise<void> {
+    if (Array.isArray(data))
+      for (const [index, each] of data.entries()) await this.#pictures(each, [...path, index]);
+    if (!isRecord(data)) return;
+    const objection =
+      typeof data.image === "string" && !isTemplate(data.image) && (await this.#around.picture(data.image));
+    if (objection) this.#source.report([...path, "image"], objection);
+    for (const key of ["until", "any"]) await this.#pictures(data[key], [...path, key]);
   }
 
   #shape(schema: z.ZodObject, data: Arguments, path: Path): boolean {

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { RdpError } from "../../protocol/errors.ts";
 import { MAX_FILE_BYTES, MAX_FILES, MAX_MISTAKES, MAX_NESTING, MAX_STEPS } from "../limits.ts";
@@ -45,6 +46,14 @@ export async function loadFlow(path: string, vocabulary: Vocabulary, locate: Loc
         return ++steps > MAX_STEPS
           ? `A flow has up to ${MAX_STEPS} steps, with those that it calls`
           : undefined;
+      },
+      async picture(given) {
+        try {
+          const picture = await locate(resolve(dirname(file), given));
+          return existsSync(picture) ? undefined : `There is no file ${picture}`;
+        } catch (error) {
+          return RdpError.from(error).message;
+        }
       },
       async callee(given, at) {
         try {
