@@ -57,6 +57,7 @@ const bench = {
   grim: ["grim"],
 };
 const peers = {
+  "mate-backgrounds": ["/usr/share/backgrounds/mate/nature/Dune.jpg"],
   "freerdp2-x11": ["xfreerdp"],
   novnc: ["/usr/share/novnc/vnc_lite.html"],
   websockify: ["websockify"],

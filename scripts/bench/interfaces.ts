@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { createClient } from "rdp-cli";
+import { flagName, toolName } from "../../src/protocol/manifest.ts";
 import type { Arguments } from "../../src/protocol/messages.ts";
+import { entryOf } from "../../src/sdk/calls.ts";
 import { Agent } from "../../test/rig/mcp.ts";
 import { decodePng, readPng } from "../../test/rig/pixels.ts";
 import type { Session } from "../../test/rig/session.ts";
@@ -13,6 +15,18 @@ export type Interface = (typeof INTERFACES)[number];
 /** A PNG, or the path of one. */
 export type Image = Buffer | string;
 export type InputName = "click" | "key" | "type";
+
+/** Runs a command, named by its words, with the broker's names for its arguments. */
+export type Run = (command: string, args?: Arguments) => Promise<Arguments>;
+type Sdk = (args: Arguments) => Promise<Arguments>;
+
+/** Any command, through one interface. */
+export interface Caller {
+  has(command: string): boolean;
+  run: Run;
+  /** Takes a screenshot, and gives the way to send input that cites it. */
+  look(): Promise<Run>;
+}
 
 /** A session as a user of one interface has it. */
 export interface Driver {
@@ -36,46 +50,57 @@ export async function mcpAgent(stage: Stage, { cli, id }: Session, ...flags: str
   return agent;
 }
 
-export async function driversOf(stage: Stage, session: Session): Promise<Record<Interface, Driver>> {
-  const [sdk, agent] = await Promise.all([sdkSession(session), mcpAgent(stage, session)]);
-  const out = join(stage.cli.folder, "shown.png");
-  const overMcp = async (name: string, args?: Arguments) => (await agent.ok(name, args)).image as Buffer;
-  const overCli = async (name: string, args: Arguments) => {
-    const flags = Object.entries(args).flatMap(([flag, value]) => [`--${flag}`, String(value)]);
-    return (await session.ok<{ path: string }>(name, ...flags)).path;
+export async function callersOf(stage: Stage, session: Session): Promise<Record<Interface, Caller>> {
+  const { cli } = session;
+  const client = createClient({ env: cli.env });
+  const sdk = await sdkSession(session);
+  const flags = ["--tools", "all", "--allow-connect", "--local-root", cli.folder];
+  const agent = stage.own(await Agent.start(cli, flags));
+  const tools = await agent.toolNames();
+  const named = (command: string, args: Arguments): Arguments =>
+    entryOf(command).flags.includes("session") ? { session: session.id, ...args } : args;
+
+  const onSdk =
+    (target: object): Run =>
+    async (command, { session: other, ...args } = {}) => {
+      const { method, effect } = entryOf(command);
+      const owner = [other ? await client.attach(String(other)) : target, client].find((candidate) => method in candidate) as Record<string, Sdk>;
+      return (owner[method] as Sdk)(effect === "input" ? { screenshot: false, ...args } : args);
+    };
+  const onMcp: Run = (command, args = {}) => agent.ok(toolName(command), named(command, args));
+  const onCli: Run = async (command, { screenshot, ...args } = {}) => {
+    if (screenshot || command === "screenshot") args.out = join(cli.folder, "shown.png");
+    const words = Object.entries(named(command, args)).flatMap(([name, value]) => {
+      if (value === true) return [flagName(name)];
+      return [flagName(name), typeof value === "string" ? value : JSON.stringify(value)];
+    });
+    const data = await cli.ok([...command.split(" "), ...words]);
+    return { ...data, image: args.out };
+  };
+  const citing = (run: Run) => async (): Promise<Run> => {
+    const { observation } = await run("screenshot");
+    return (command, args) => run(command, { ...args, observation });
   };
   return {
-    SDK: {
-      screenshot: async () => (await sdk.screenshot()).image,
-      async look() {
-        const view = await sdk.screenshot();
-        return {
-          send: (name, args) => view[name]({ ...args, screenshot: false } as never),
-          step: async (name, args) => (await view[name](args as never)).image,
-        };
-      },
-    },
-    MCP: {
-      screenshot: () => overMcp("screenshot"),
-      async look() {
-        const observation = await agent.observe();
-        return {
-          send: (name, args) => agent.ok(name, { ...args, observation }),
-          step: (name, args) => overMcp(name, { ...args, observation, screenshot: true }),
-        };
-      },
-    },
-    CLI: {
-      screenshot: () => overCli("screenshot", { out }),
-      async look() {
-        const observation = await session.observe();
-        return {
-          send: (name, args) => overCli(name, { ...args, observation }),
-          step: (name, args) => overCli(name, { ...args, observation, out }),
-        };
-      },
-    },
+    SDK: { has: () => true, run: onSdk(sdk), look: async () => onSdk(await sdk.screenshot()) },
+    MCP: { has: (command) => tools.includes(toolName(command)), run: onMcp, look: citing(onMcp) },
+    CLI: { has: () => true, run: onCli, look: citing(onCli) },
   };
+}
+
+export async function driversOf(stage: Stage, session: Session): Promise<Record<Interface, Driver>> {
+  const driver = ({ run, look }: Caller): Driver => ({
+    screenshot: async () => (await run("screenshot")).image as Image,
+    async look() {
+      const send = await look();
+      return {
+        send,
+        step: async (name, args) => (await send(name, { ...args, screenshot: true })).image as Image,
+      };
+    },
+  });
+  const { SDK, MCP, CLI } = await callersOf(stage, session);
+  return { SDK: driver(SDK), MCP: driver(MCP), CLI: driver(CLI) };
 }
 
 /** The same trial through each interface, for `interleave`. */

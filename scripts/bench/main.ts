@@ -2,7 +2,7 @@
 import { readdirSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
 import { basename } from "node:path";
-import { type Count, countTable, type Row, table } from "./report.ts";
+import { type Count, countTable, type Grid, gridTable, type Row, table } from "./report.ts";
 import { Stage } from "./stage.ts";
 
 const known = readdirSync(new URL("suites", import.meta.url)).map((file) => basename(file, ".ts"));
@@ -13,15 +13,16 @@ if (unknown.length > 0) {
   process.exit(2);
 }
 
-const rows: (Row | Count)[] = [];
+console.log(`Medians on ${availableParallelism()} cores (${cpus()[0]?.model}), Node ${process.version}.\n`);
 for (const name of chosen) {
-  console.error(`Measuring ${name}…`);
-  const suite: { default(stage: Stage): Promise<typeof rows> } = await import(`./suites/${name}.ts`);
-  rows.push(...(await Stage.during(suite.default)));
+  console.log(`## ${name}\n`);
+  const suite: { default(stage: Stage): Promise<(Row | Count | Grid)[]> } = await import(
+    `./suites/${name}.ts`
+  );
+  const results = await Stage.during(suite.default);
+  const timings = results.filter((result) => "ours" in result);
+  const counts = results.filter((result) => "count" in result);
+  if (timings.length > 0) console.log(`${table(timings)}\n`);
+  if (counts.length > 0) console.log(`${countTable(counts)}\n`);
+  for (const grid of results.filter((result) => "lines" in result)) console.log(`${gridTable(grid)}\n`);
 }
-
-console.log(`\nMedians on ${availableParallelism()} cores (${cpus()[0]?.model}), Node ${process.version}.\n`);
-const timings = rows.filter((row) => "ours" in row);
-const counts = rows.filter((row) => "count" in row);
-if (timings.length > 0) console.log(`${table(timings)}\n`);
-if (counts.length > 0) console.log(countTable(counts));

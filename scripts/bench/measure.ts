@@ -13,6 +13,10 @@ function median(values: number[]): number {
   return (Number(sorted[Math.floor(middle)]) + Number(sorted[Math.ceil(middle)])) / 2;
 }
 
+export function percentile(values: number[], percent: number): number {
+  return Number(values.toSorted((a, b) => a - b)[Math.ceil((values.length * percent) / 100) - 1]);
+}
+
 /** Medians of trials that take turns, in a rotating order, so that a busy moment costs them all alike. */
 export async function interleave<Name extends string>(
   { rounds, warmUps = 1 }: { rounds: number; warmUps?: number },

@@ -14,7 +14,7 @@ export type Peer = (command: string, input?: string) => Promise<Buffer>;
 export async function startMaster(stage: Stage, route: Route): Promise<string[]> {
   const socket = join(stage.sshd.folder, `master-${route}`);
   const args = ["-o", `ControlPath=${socket}`, ...stage.sshd.sshArgs(stage.ports[route])];
-  stage.own(start("ssh", ["-M", "-N", ...args]));
+  if (!existsSync(socket)) stage.own(start("ssh", ["-M", "-N", ...args]));
   await until(() => existsSync(socket));
   return args;
 }

@@ -20,6 +20,11 @@ export interface Count {
   underPercent?: number;
 }
 
+/** Figures that need columns of their own. The first line is the head. */
+export interface Grid {
+  lines: string[][];
+}
+
 const markdown = (lines: string[][]) => lines.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 const ms = (value: number) => `${value.toFixed(value < 100 ? 1 : 0)} ms`;
 
@@ -48,7 +53,7 @@ function verdict({ ours, peer = Number.NaN, target }: Row): string[] {
           `at most +${target.extraMs} ms (is ${ours < peer ? "" : "+"}${ms(ours - peer)})`,
           ours - peer <= target.extraMs,
         ]
-      : [`${target.timesFaster}×`, peer / ours >= target.timesFaster];
+      : [`${+target.timesFaster.toFixed(2)}×`, peer / ours >= target.timesFaster];
   return [wanted, met ? "met" : "MISSED"];
 }
 
@@ -82,4 +87,8 @@ export function countTable(counts: Count[]): string {
       return [name, String(count), String(of), `${percent.toFixed(1)}%`, ...result];
     }),
   ]);
+}
+
+export function gridTable({ lines: [head = [], ...lines] }: Grid): string {
+  return markdown([head, head.map((_, index) => (index === 0 ? "---" : "---:")), ...lines]);
 }

@@ -3,18 +3,25 @@ import { dirname, join } from "node:path";
 import { BrokerClient } from "../../src/protocol/client.ts";
 import type { Arguments } from "../../src/protocol/messages.ts";
 import { CLI_PATH, Cli } from "../../test/rig/cli.ts";
-import { startLink, WAN } from "../../test/rig/link.ts";
+import { type LinkShape, startLink, UNSHAPED, WAN } from "../../test/rig/link.ts";
 import { locate } from "../../test/rig/programs.ts";
 import { application, Session } from "../../test/rig/session.ts";
 import { type Sshd, startSshd } from "../../test/rig/sshd.ts";
 
+export const LINKS = {
+  loopback: UNSHAPED,
+  WAN,
+  poor: { roundTripMs: 150, megabitsPerSecond: 5 },
+} satisfies Record<string, LinkShape>;
+export type Route = keyof typeof LINKS;
+export const EVERY_ROUTE = Object.keys(LINKS) as Route[];
+/** Those on which there are targets. */
 export const ROUTES = ["loopback", "WAN"] as const;
-export type Route = (typeof ROUTES)[number];
 
 /** Runs a command, by its tool name, over a connection to the broker that stays open. */
 export type Call = (command: string, args: Arguments) => Promise<unknown>;
 
-/** What one suite runs on: an sshd, the two ways to it, and a broker. */
+/** What one suite runs on: an sshd, the ways to it, and a broker. */
 export class Stage {
   readonly sshd: Sshd;
   readonly cli: Cli;
@@ -30,9 +37,10 @@ export class Stage {
 
   static async during<T>(suite: (stage: Stage) => Promise<T>): Promise<T> {
     const sshd = await startSshd();
-    const link = await startLink(sshd.port, WAN);
+    const [wan, poor] = await Promise.all([startLink(sshd.port, WAN), startLink(sshd.port, LINKS.poor)]);
     const cli = await Cli.create();
-    const stage = new Stage(sshd, cli, { loopback: sshd.port, WAN: link.port }, [sshd, link, cli]);
+    const ports = { loopback: sshd.port, WAN: wan.port, poor: poor.port };
+    const stage = new Stage(sshd, cli, ports, [sshd, wan, poor, cli]);
     const interrupt = () => stage.stop().finally(() => process.exit(130));
     process.once("SIGINT", interrupt);
     try {

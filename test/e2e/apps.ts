@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Desktop } from "../rig/desktop.ts";
-import { CHROMIUM_FLAGS, servePage } from "../rig/page.ts";
+import { chromium, servePage } from "../rig/page.ts";
 import { locate } from "../rig/programs.ts";
 import { application } from "../rig/session.ts";
 import { ticketEvents, ticketForm } from "../rig/ticket-form.ts";
@@ -63,9 +63,6 @@ export async function startXtermOn({ display }: Desktop) {
   await until(async () => (await display.focused()).title === "Recorder");
   return { received };
 }
-
-export const chromium = (url: string, ...flags: string[]) =>
-  application(locate("chromium"), ...CHROMIUM_FLAGS, ...flags, `--app=${url}`);
 
 /** Opens a page, and waits for its first report. */
 export async function openChromium(connect: Connect, html: string) {

@@ -177,14 +177,17 @@ test("a chord ignores a modifier that someone else holds, and leaves it held", a
 test("Chromium, which looks keys up over a second connection, never gets a keycode's earlier meaning", async ({
   connect,
 }) => {
-  const { session, received } = await APPS.Chromium(connect, ["--local"]);
-  // Hundreds of changes of the keymap, in lines that are short enough to stay quick to lay out.
-  const text = Array.from({ length: 12_000 }, (_, at) =>
+  // Each line leaves the field, or laying it out would take minutes.
+  const oninput = "if (value.endsWith('\\n')) { report(self.all = (self.all ?? '') + value); value = '' }";
+  const field = `<textarea autofocus onfocus="report('')" oninput="${oninput}"></textarea>`;
+  const { session, page } = await openChromium((...own) => connect(...own, "--local"), field);
+  // Hundreds of changes of the keymap.
+  const text = Array.from({ length: 6000 }, (_, at) =>
     at % 40 === 39 ? "\n" : String.fromCodePoint(0x4e00 + (at % 3000)),
   ).join("");
   await session.act("type", "--text", text, "--timeout-ms", 55_000);
-  await expect.poll(async () => `${await received()}`.length).toBe(text.length);
-  expect(await received()).toBe(text);
+  await expect.poll(() => `${page.reported()}`.length).toBe(text.length);
+  expect(page.reported()).toBe(text);
 });
 
 test("text is refused when no window would get it", async ({ connect }) => {

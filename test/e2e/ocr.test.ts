@@ -2,14 +2,13 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import sharp from "sharp";
 import { expect } from "vitest";
-import { servePage } from "../rig/page.ts";
+import { chromium, servePage } from "../rig/page.ts";
 import { type Box, colourAt, crop, difference, readPng } from "../rig/pixels.ts";
 import { locate } from "../rig/programs.ts";
 import { application, type Screenshot, type Session } from "../rig/session.ts";
 import { until } from "../rig/until.ts";
 import { type Painted, paintedPage } from "../scenes/painted-page.ts";
 import { logged, terminalMenu, tkPanel } from "../scenes/treeless.ts";
-import { chromium } from "./apps.ts";
 import { type Connect, failure, openDesktop, owned, scratch, stale, test } from "./fixtures.ts";
 
 interface Found {

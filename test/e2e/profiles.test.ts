@@ -2,12 +2,12 @@ import { existsSync, readdirSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { CHROMIUM_FLAGS, servePage } from "../rig/page.ts";
+import { CHROMIUM_FLAGS, chromium, servePage } from "../rig/page.ts";
 import { processesUsing } from "../rig/processes.ts";
 import { locate } from "../rig/programs.ts";
 import { application } from "../rig/session.ts";
 import { startSshd } from "../rig/sshd.ts";
-import { chromium, plainApp } from "./apps.ts";
+import { plainApp } from "./apps.ts";
 import { failure, openDesktop, owned, scratch, test } from "./fixtures.ts";
 
 const VISIT_COUNTER = `<script>

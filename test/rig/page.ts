@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { locate } from "./programs.ts";
+import { application } from "./session.ts";
 
 export const CHROMIUM_FLAGS = [
   ...["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
@@ -8,6 +10,10 @@ export const CHROMIUM_FLAGS = [
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
   ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
 ];
+
+/** The `connect` flags that open a page. */
+export const chromium = (url: string, ...flags: string[]) =>
+  application(locate("chromium"), ...CHROMIUM_FLAGS, ...flags, `--app=${url}`);
 
 export interface Page {
   url: string;

@@ -7,6 +7,7 @@ import { locate } from "../../../test/rig/programs.ts";
 import { application, Session } from "../../../test/rig/session.ts";
 import type { Row } from "../report.ts";
 import type { Stage } from "../stage.ts";
+import { residentMiB } from "../usage.ts";
 
 const STEPS = 10_000;
 const SAMPLE_MS = 50;
@@ -34,9 +35,8 @@ export default async function flowMemory(stage: Stage): Promise<Row[]> {
   const running = session.ok<Report>("flow", "run", "long.json").finally(() => (isOver = true));
   running.catch(() => {});
   for (; !isOver; await delay(SAMPLE_MS)) {
-    const status = await readFile(`/proc/${broker}/status`, "utf8");
     const step = (await readFile(file, "utf8")).split(" ").length;
-    samples.push({ step, memory: Number(/VmRSS:\s+(\d+)/.exec(status)?.[1]) / 1024 });
+    samples.push({ step, memory: await residentMiB(broker) });
   }
   const { steps_total } = await running;
   const elapsed = performance.now() - start;

@@ -1,48 +1,25 @@
-import { once } from "node:events";
-import { readdir, readFile, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { WebSocket } from "ws";
-import { brokerPid } from "../../../test/e2e/agents.ts";
+import { REMEMBERED } from "../../../src/session/observations.ts";
 import { processesUsing } from "../../../test/rig/processes.ts";
 import { locate } from "../../../test/rig/programs.ts";
 import { application, Session } from "../../../test/rig/session.ts";
 import { until } from "../../../test/rig/until.ts";
 import type { Row } from "../report.ts";
 import type { Stage } from "../stage.ts";
+import { descriptorsOf, inspectedBroker, residentMiB } from "../usage.ts";
 
 const COMMANDS = 5000;
-const descriptorsOf = async (pid: number) => (await readdir(`/proc/${pid}/fd`)).length;
-
-/** What a process still holds after a full collection, in MiB, by its inspector. */
-async function liveMemory(inspector: string): Promise<number> {
-  const socket = new WebSocket(inspector);
-  await once(socket, "open");
-  const ask = async (method: string, params?: object) => {
-    socket.send(JSON.stringify({ id: 1, method, params }));
-    return JSON.parse(String((await once(socket, "message"))[0])).result;
-  };
-  for (let round = 0; round < 2; round++) await ask("HeapProfiler.collectGarbage");
-  const expression = "process.memoryUsage().heapUsed + process.memoryUsage().external";
-  const { result } = await ask("Runtime.evaluate", { expression });
-  socket.close();
-  await once(socket, "close");
-  return result.value / 2 ** 20;
-}
 
 /** Resident memory swells and shrinks, so its figure is the lowest reading over each stretch. */
 export default async function growth(stage: Stage): Promise<Row[]> {
   const { sshd, cli } = stage;
-  cli.env.NODE_OPTIONS = "--inspect-port=127.0.0.1:0";
+  const { pid: broker, liveMiB } = await inspectedBroker(cli);
   const xterm = application(locate("xterm"), "-u8", "-e", "cat");
   const session = stage.own(await Session.connect(cli, [...sshd.flags(), ...xterm, "--allow-exec"]));
   const call = await stage.connectedClient(session);
   const local = join(cli.folder, "small.txt");
   await writeFile(local, "small");
-  const broker = await brokerPid(cli);
-  process.kill(broker, "SIGUSR1");
-  const inspector = await until(
-    async () => /ws:\S+/.exec(await readFile(join(cli.runtimeDir, "broker.log"), "utf8"))?.[0],
-  );
 
   const act = async (command: string, args: object) => {
     const { observation } = (await call("screenshot", { out: "look.png" })) as { observation: string };
@@ -67,8 +44,7 @@ export default async function growth(stage: Stage): Promise<Row[]> {
         await errand();
         done += count;
       }
-      const status = await readFile(`/proc/${broker}/status`, "utf8");
-      memory = Math.min(memory, Number(/VmRSS:\s+(\d+)/.exec(status)?.[1]) / 1024);
+      memory = Math.min(memory, await residentMiB(broker));
     }
     // Every open channel holds descriptors in the sshd process that serves its connection.
     const isExecOver = async () =>
@@ -76,10 +52,15 @@ export default async function growth(stage: Stage): Promise<Row[]> {
     await until(isExecOver);
     const servers = (await processesUsing(sshd.folder)).filter(({ command }) => command.startsWith("sshd"));
     const held = await Promise.all(servers.map(({ pid }) => descriptorsOf(pid).catch(() => 0)));
-    const live = await liveMemory(inspector);
+    const live = await liveMiB();
     return { memory, live, descriptors: await descriptorsOf(broker), channels: held.reduce((a, b) => a + b) };
   }
 
+  // A session remembers this many observations and transfers, which is no growth.
+  for (let count = 0; count < REMEMBERED; count++) {
+    await call("screenshot", { out: "look.png" });
+    await call("files_upload", { local, overwrite: true, wait: true });
+  }
   await stretch(1000);
   const before = await stretch(500);
   await stretch(COMMANDS - 500);

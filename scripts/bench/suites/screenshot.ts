@@ -6,7 +6,7 @@ import { driversOf, type Image, INTERFACES, pixelsOf, throughEach } from "../int
 import { interleave, type Trial, time } from "../measure.ts";
 import { fastestScrot, startPeer } from "../peer.ts";
 import type { Row } from "../report.ts";
-import { ROUTES, type Route, type Stage } from "../stage.ts";
+import { ROUTES, type Stage } from "../stage.ts";
 
 const TIMES_FASTER = { loopback: { SDK: 5, MCP: 5, CLI: 1 }, WAN: { SDK: 2.5, MCP: 2.5, CLI: 1.5 } };
 const WORDS =
@@ -23,7 +23,7 @@ function sentence(): string {
   return `${words.join(" ").slice(0, 119)}.`;
 }
 
-async function measure(stage: Stage, route: Route): Promise<Row[]> {
+async function measure(stage: Stage, route: (typeof ROUTES)[number]): Promise<Row[]> {
   const { session } = await stage.openGedit(route, Array.from({ length: 4000 }, sentence).join("\n"));
   const { display } = session;
   const drivers = await driversOf(stage, session);

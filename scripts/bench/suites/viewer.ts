@@ -7,6 +7,7 @@ import { application, Session } from "../../../test/rig/session.ts";
 import { interleave } from "../measure.ts";
 import type { Row } from "../report.ts";
 import type { Stage } from "../stage.ts";
+import { processorMs, TICK_MS } from "../usage.ts";
 import { Contenders, PEER_NAME } from "../viewer/contenders.ts";
 import { type Served, startNoVnc } from "../viewer/novnc.ts";
 import type { ProbedPage } from "../viewer/probe.ts";
@@ -15,7 +16,6 @@ const ROUNDS = 31;
 const STILL_MS = 10_000;
 /** Some eight seconds after it was last busy, Node collects its garbage once, in under 0.1 s. */
 const SETTLE_MS = 12_000;
-const TICK_MS = 10;
 const FIRST_LINE = { x: 0, y: 0, width: 600, height: 18 };
 const EAGER = ["-wait", "1", "-defer", "1", "-nonap"];
 
@@ -89,14 +89,4 @@ export default async function viewer(stage: Stage): Promise<Row[]> {
       target: { atMost: TICK_MS, unit: "ms" },
     },
   ];
-}
-
-/** The kernel counts it in ticks, so one tick is the least that can be told from none. */
-async function processorMs(pid: number): Promise<number> {
-  const stat = await readFile(`/proc/${pid}/stat`, "utf8");
-  const [user, system] = stat
-    .slice(stat.lastIndexOf(")") + 2)
-    .split(" ")
-    .slice(11, 13);
-  return (Number(user) + Number(system)) * TICK_MS;
 }
