@@ -58,7 +58,7 @@ export async function callersOf(stage: Stage, session: Session): Promise<Record<
   const agent = stage.own(await Agent.start(cli, flags));
   const tools = await agent.toolNames();
   const named = (command: string, args: Arguments): Arguments =>
-    entryOf(command).flags.includes("session") ? { session: session.id, ...args } : args;
+    entryOf(command).owners.some((owner) => owner !== "Client") ? { session: session.id, ...args } : args;
 
   const onSdk =
     (target: object): Run =>

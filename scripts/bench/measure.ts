@@ -1,6 +1,9 @@
 /** Prepares, times the part that counts, checks the result, and gives the milliseconds. */
 export type Trial = () => Promise<number>;
 
+/** RDPCLI_BENCH_ONLY narrows the longer suites to the lines that match a pattern, such as `files.*WAN`. */
+export const isWanted = (line: string) => new RegExp(process.env.RDPCLI_BENCH_ONLY ?? "").test(line);
+
 export async function time(work: () => Promise<unknown>): Promise<number> {
   const start = performance.now();
   await work();

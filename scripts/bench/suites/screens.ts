@@ -11,7 +11,7 @@ import { PYTHON } from "../../../test/rig/forms.ts";
 import { application, Session } from "../../../test/rig/session.ts";
 import { until } from "../../../test/rig/until.ts";
 import { driversOf, type Image, INTERFACES, throughEach } from "../interfaces.ts";
-import { interleave, type Trial, time } from "../measure.ts";
+import { interleave, isWanted, type Trial, time } from "../measure.ts";
 import { fastestScrot, startPeer } from "../peer.ts";
 import { type Content, makePictures, type Size } from "../pictures.ts";
 import type { Row } from "../report.ts";
@@ -38,6 +38,8 @@ const SHOWS: Show[] = [
   { content: "a busy web page", size: FOUR_K, routes: ["loopback", "WAN"] },
 ];
 
+const nameOf = ({ content, size, plays }: Show) =>
+  plays ? "playing video" : `a new screen of ${content}${size === FOUR_K ? " in 4K" : ""}`;
 const rgbOf = (image: Image) => sharp(image).removeAlpha().raw().toBuffer();
 let opened = 0;
 
@@ -68,7 +70,8 @@ async function openSlides<Started extends Session | undefined>(
   };
 }
 
-async function measure(stage: Stage, { content, size, plays }: Show, route: Route, pictures: string[]) {
+async function measure(stage: Stage, show: Show, route: Route, pictures: string[]) {
+  const { size, plays } = show;
   const expected = await Promise.all(pictures.map(rgbOf));
   const dimensions = `${size.width}x${size.height}`;
   const inSession = (placement: string) =>
@@ -81,7 +84,9 @@ async function measure(stage: Stage, { content, size, plays }: Show, route: Rout
   const desktop = stage.own(await startDesktop({ size: dimensions, hasManager: false }));
   const theirs = await openSlides(stage, pictures, async (args) => void desktop.display.start(PYTHON, args));
   await desktop.display.window("Slides");
-  const scrot = await fastestScrot(await startPeer(stage, route, desktop.display));
+  // Uncompressed, a screen takes longer than any other choice, but for on loopback.
+  const qualities = route === "loopback" ? ["100", "90"] : ["90", "80", "50"];
+  const scrot = await fastestScrot(await startPeer(stage, route, desktop.display), { qualities, rounds: route === "poor" ? 1 : 2 });
   const out = join(stage.cli.folder, "measured.png");
 
   /** From the moment that the app is told to change, to an image that shows the change exactly. */
@@ -97,25 +102,26 @@ async function measure(stage: Stage, { content, size, plays }: Show, route: Rout
         image = await shoot();
       });
       if (plays) await slides.show(slides.turn);
-      else assert((await rgbOf(image)).equals(expected[slides.turn] as Buffer), "That is not the picture.");
+      else assert((await rgbOf(image)).equals(expected[slides.turn] as Buffer), `That is not the picture: ${shoot}`);
       await slides.session?.observe();
       return elapsed;
     };
 
   const local = here && (await driversOf(stage, here.session)).SDK;
   const medians: Record<string, number> = await interleave(
-    { rounds: route === "poor" || size === FOUR_K ? 3 : 7, warmUps: route === "poor" ? 0 : 1 },
+    { rounds: route === "poor" || size === FOUR_K ? 1 : plays ? 3 : 5, warmUps: route === "poor" ? 0 : 1 },
     {
       ...throughEach(await driversOf(stage, onHost.session), (driver) => trial(onHost, driver.screenshot)),
       peer: trial(theirs, () => scrot.shoot(out).then(() => out)),
       ...(here && local && { local: trial(here, local.screenshot) }),
     },
   );
+  console.error(nameOf(show), route, medians, scrot.name);
   await Promise.all([onHost.session.stop(), here?.session.stop(), desktop.display.stopClients()]);
-  const what = plays ? "playing video" : `a new screen of ${content}${size === FOUR_K ? " in 4K" : ""}`;
+
   return [...INTERFACES, ...(here ? ["local"] : [])].map(
     (way): Row => ({
-      name: `${what}, ${way === "local" ? "SDK, the display here" : way}, ${route}`,
+      name: `${nameOf(show)}, ${way === "local" ? "SDK, the display here" : way}, ${route}`,
       ...{ ours: Number(medians[way]), peer: medians.peer, peerName: scrot.name },
       target: route === "WAN" ? { timesFaster: 1 } : undefined,
     }),
@@ -126,8 +132,10 @@ async function measure(stage: Stage, { content, size, plays }: Show, route: Rout
 export default async function screens(stage: Stage): Promise<Row[]> {
   const rows: Row[] = [];
   for (const show of SHOWS) {
+    const routes = show.routes.filter((route) => isWanted(`${nameOf(show)} ${route}`));
+    if (routes.length === 0) continue;
     const pictures = await makePictures(stage.sshd.folder, show.content, show.size);
-    for (const route of show.routes) rows.push(...(await measure(stage, show, route, pictures)));
+    for (const route of routes) rows.push(...(await measure(stage, show, route, pictures)));
   }
   return rows;
 }

@@ -8,7 +8,7 @@ import { chromium, servePage } from "../../../test/rig/page.ts";
 import { locate } from "../../../test/rig/programs.ts";
 import { application, Session } from "../../../test/rig/session.ts";
 import { type Caller, callersOf, INTERFACES } from "../interfaces.ts";
-import { interleave, time } from "../measure.ts";
+import { interleave, isWanted, time } from "../measure.ts";
 import { busyPage } from "../pictures.ts";
 import type { Grid } from "../report.ts";
 import { EVERY_ROUTE, LINKS, type Route, type Stage } from "../stage.ts";
@@ -16,9 +16,6 @@ import { APPS, CASES, type Case, layOutFiles, type Setting, UNTIMED } from "../s
 
 const ROUNDS = { loopback: 3, WAN: 1, poor: 1 };
 const nameOf = ({ command, label }: Case) => `\`${command}\`${label ? `, ${label}` : ""}`;
-/** RDPCLI_BENCH_ONLY is a pattern for the lines and links to measure, such as `files.*WAN`. */
-const isWanted = (one: Case, route: Route) =>
-  new RegExp(process.env.RDPCLI_BENCH_ONLY ?? "").test(`${nameOf(one)} ${route}`);
 
 const leastMs = ({ trips, bytes = 0 }: Case, route: Route) =>
   trips * LINKS[route].roundTripMs + (bytes * 8) / LINKS[route].megabitsPerSecond / 1000;
@@ -85,7 +82,7 @@ export default async function sweep(stage: Stage): Promise<Grid[]> {
   const results = new Map(CASES.map((one) => [one, {} as Partial<Record<Route, Record<string, number>>>]));
   for (const route of EVERY_ROUTE) {
     for (const app of APPS) {
-      const cases = CASES.filter((one) => (one.app ?? "form") === app && isWanted(one, route));
+      const cases = CASES.filter((one) => (one.app ?? "form") === app && isWanted(`${nameOf(one)} ${route}`));
       if (cases.length === 0) continue;
       const place = await open(stage, route, app);
       const callers = await callersOf(stage, place.session);
