@@ -64,7 +64,9 @@ export async function callersOf(stage: Stage, session: Session): Promise<Record<
     (target: object): Run =>
     async (command, { session: other, ...args } = {}) => {
       const { method, effect } = entryOf(command);
-      const owner = [other ? await client.attach(String(other)) : target, client].find((candidate) => method in candidate) as Record<string, Sdk>;
+      const owner = [other ? await client.attach(String(other)) : target, client].find(
+        (candidate) => method in candidate,
+      ) as Record<string, Sdk>;
       return (owner[method] as Sdk)(effect === "input" ? { screenshot: false, ...args } : args);
     };
   const onMcp: Run = (command, args = {}) => agent.ok(toolName(command), named(command, args));

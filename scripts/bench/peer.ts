@@ -28,12 +28,12 @@ export async function startPeer(stage: Stage, route: Route, display: Display): P
 }
 
 /** scrot into a local PNG file, at whichever compression is the fastest for this screen on this link. */
-export async function fastestScrot(peer: Peer, { qualities = ["100", "90", "80", "70", "50"], rounds = 3 } = {}) {
+export async function fastestScrot(
+  peer: Peer,
+  { qualities = ["100", "90", "80", "70", "50"], rounds = 3 } = {},
+) {
   const scrot = (quality: string) => `scrot --silent --quality ${quality} -`;
-  const trials = qualities.map((quality) => [
-    quality,
-    () => time(() => peer(scrot(quality))),
-  ]);
+  const trials = qualities.map((quality) => [quality, () => time(() => peer(scrot(quality)))]);
   const medians = await interleave({ rounds, warmUps: 0 }, Object.fromEntries(trials));
   const best = Object.keys(medians).reduce((a, b) => (Number(medians[a]) <= Number(medians[b]) ? a : b));
   return {

@@ -86,7 +86,10 @@ async function measure(stage: Stage, show: Show, route: Route, pictures: string[
   await desktop.display.window("Slides");
   // Uncompressed, a screen takes longer than any other choice, but for on loopback.
   const qualities = route === "loopback" ? ["100", "90"] : ["90", "80", "50"];
-  const scrot = await fastestScrot(await startPeer(stage, route, desktop.display), { qualities, rounds: route === "poor" ? 1 : 2 });
+  const scrot = await fastestScrot(await startPeer(stage, route, desktop.display), {
+    qualities,
+    rounds: route === "poor" ? 1 : 2,
+  });
   const out = join(stage.cli.folder, "measured.png");
 
   /** From the moment that the app is told to change, to an image that shows the change exactly. */
@@ -102,7 +105,11 @@ async function measure(stage: Stage, show: Show, route: Route, pictures: string[
         image = await shoot();
       });
       if (plays) await slides.show(slides.turn);
-      else assert((await rgbOf(image)).equals(expected[slides.turn] as Buffer), `That is not the picture: ${shoot}`);
+      else
+        assert(
+          (await rgbOf(image)).equals(expected[slides.turn] as Buffer),
+          `That is not the picture: ${shoot}`,
+        );
       await slides.session?.observe();
       return elapsed;
     };

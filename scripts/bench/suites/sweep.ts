@@ -42,7 +42,8 @@ async function open(stage: Stage, route: Route, app: (typeof APPS)[number]): Pro
   );
   await session.ok("wait", "--condition", "stable", "--quiet-ms", 1000);
   // An agent may name no file outside its local root.
-  const within = (path: string) => copyFile(path, join(here, basename(path))).then(() => join(here, basename(path)));
+  const within = (path: string) =>
+    copyFile(path, join(here, basename(path))).then(() => join(here, basename(path)));
   const login = {
     host: "127.0.0.1",
     port,
