@@ -6,4 +6,8 @@ params:
 steps:
   - { do: click, role: textbox }
   - { do: key, keys: ctrl+End Return }
-  - { do: linux_text, text: "{{ text }}" }
+  - do: if
+    value: "{{ text }}"
+    not_equals: ""
+    then:
+      - { do: linux_text, text: "{{ text }}" }

@@ -23,8 +23,10 @@ export async function sightings(
 ): Promise<Sighting[]> {
   // As in a shell, a star leaves out hidden files, under whose names apps write before they rename.
   const hidden = pattern.startsWith(".") ? "" : "! -name '.*'";
+  // "report [1].pdf" may be meant as it stands.
+  const names = `\\( -name ${quote(pattern)} -o -name ${quote(pattern.replaceAll(/[*?[\\]/g, "\\$&"))} \\)`;
   const script = `( cd ${quote(folder)} 2>/dev/null || exit
-    say files "$(find . ! -name . -prune -type f -name ${quote(pattern)} ${hidden} -exec stat -c '%s %.9Z %n' {} + 2>/dev/null | head -n ${MAX_MATCHES + 1})" )
+    say files "$(find . ! -name . -prune -type f ${names} ${hidden} -exec stat -c '%s %.9Z %n' {} + 2>/dev/null | head -n ${MAX_MATCHES + 1})" )
     say now "$(date +%s.%N)"`;
   const { files, now = "" } = await shell.run(script, signal);
   // No name has a slash in it, so none can pass for the start of an entry.

@@ -1,5 +1,5 @@
-import { mkdir, readFile, symlink, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { mkdir, readdir, readFile, symlink, writeFile } from "node:fs/promises";
+import { basename, join } from "node:path";
 import { expect } from "vitest";
 import type { Report } from "../flows/invoices.ts";
 import { Agent } from "../rig/mcp.ts";
@@ -12,7 +12,10 @@ import { failure, owned, scratch, test } from "./fixtures.ts";
 import { writeFlow } from "./flows.ts";
 
 test("the gedit pack works as MCP tools, each with its own schema", async ({ connect, cli }) => {
-  const { session } = await openGedit(connect, "--linux-file-root", await scratch());
+  const [root, outside] = [await scratch(), await scratch()];
+  await symlink(outside, join(root, "link"));
+  await symlink(join(outside, "a.txt"), join(root, "link.txt"));
+  const { session } = await openGedit(connect, "--linux-file-root", root);
   const agent = await owned(Agent.start(cli, ["--session", session.id, "--flows", "@gedit"]));
   const { tools } = await agent.client.listTools();
   expect(tools.find(({ name }) => name === "flow_gedit_save_as")?.inputSchema).toMatchObject({
@@ -21,26 +24,34 @@ test("the gedit pack works as MCP tools, each with its own schema", async ({ con
   });
   expect(await agent.run("flow_run", { file: "x.yaml" })).toMatchObject(toolError("policy_denied"));
 
-  const copy = join(session.connected.file_root, "my copy.txt");
+  for (const path of [`../${basename(outside)}/a.txt`, "link/a.txt", "link.txt"])
+    expect(await agent.run("flow_gedit_save_as", { path })).toMatchObject(toolError("path_outside_root"));
+  for (const path of ["missing/a.txt", join(outside, "a.txt")])
+    expect(await agent.run("flow_gedit_save_as", { path })).toMatchObject(toolError("not_found"));
+  expect(await readdir(outside)).toEqual([]);
+
+  const copy = join(root, "my copy [1].txt");
   await writeFile(copy, "old");
+  await agent.ok("flow_gedit_append_line", { text: "" });
   await agent.ok("flow_gedit_append_line", { text: "cat, 猫, Cat, cat" });
   await agent.ok("flow_gedit_replace_all", { find: "cat", replacement: "dog" });
-  const refused = await agent.run("flow_gedit_save_as", { path: "my copy.txt" });
+  const refused = await agent.run("flow_gedit_save_as", { path: "my copy [1].txt" });
   expect(refused).toMatchObject({ ...toolError("assertion_failed"), image: expect.any(Buffer) });
   expect(await readFile(copy, "utf8")).toBe("old");
-  const saved = await agent.ok<Report>("flow_gedit_save_as", { path: "my copy.txt", overwrite: true });
-  expect(saved.outputs).toEqual({ path: "my copy.txt" });
-  expect(await readFile(copy, "utf8")).toBe("\ndog, 猫, Cat, dog\n");
+  const saved = await agent.ok<Report>("flow_gedit_save_as", { path: "my copy [1].txt", overwrite: true });
+  expect(saved.outputs).toEqual({ path: "my copy [1].txt" });
+  expect(await readFile(copy, "utf8")).toBe("\n\ndog, 猫, Cat, dog\n");
 });
 
 test("the Chromium pack works through the SDK", async ({ connect }) => {
   const page = await owned(servePage("<title>Prices</title><h1>Price list</h1><p>Tea 3.50"));
   const session = await connect(...application(locate("chromium"), ...CHROMIUM_FLAGS, "about:blank"));
   const params = { url: page.url, expect: "Price list", path: "prices.html" };
-  const { steps, outputs } = await (await attachTo(session)).flowRun({
-    file: "@chromium/save-page.yaml",
-    params,
+  const [desktop, file] = [await attachTo(session), "@chromium/save-page.yaml"];
+  await expect(desktop.flowRun({ file, params: { ...params, path: "../a.html" } })).rejects.toMatchObject({
+    code: "path_outside_root",
   });
+  const { steps, outputs } = await desktop.flowRun({ file, params });
   expect(steps.find((step) => step.do === "read")?.result).toMatchObject({ text: "Price list\nTea 3.50" });
   expect(outputs).toEqual({ path: "prices.html" });
   expect(await readFile(join(session.connected.file_root, "prices.html"), "utf8")).toContain("Tea 3.50");

@@ -184,6 +184,13 @@ test.for([
     await never(session, "--condition", "file", "--path", "out/final.pdf", "--absent");
     await rm(at("final.pdf"));
     await session.ok("wait", "--condition", "file", "--path", "out/final.pdf", "--absent");
+
+    const literal = ["--condition", "file", "--path", "out/report [1].pdf"];
+    await writeFile(at("report [1].pdf"), "x");
+    expect(await session.ok("wait", ...literal, "--since", since, "--quiet-ms", 50)).toMatchObject({
+      file: { path: "out/report [1].pdf" },
+    });
+    await never(session, ...literal, "--absent");
   },
 );
 
