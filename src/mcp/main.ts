@@ -11,7 +11,7 @@ import type { CommandSchemas } from "../protocol/schemas.ts";
 import { StandingClient } from "../protocol/standing-client.ts";
 import { Wording } from "../protocol/wording.ts";
 import { instructionsFor } from "./instructions.ts";
-import { forPacks, packTools } from "./pack-tools.ts";
+import { forPacks, packTools, shippedDigests } from "./pack-tools.ts";
 import { type Flags, settingsOf } from "./settings.ts";
 import { takesStructure } from "./structure.ts";
 import { callTool } from "./tool-call.ts";
@@ -35,7 +35,7 @@ export async function serve(flags: Flags): Promise<void> {
   const withheld = [...byName].filter(([, command]) => !offered.includes(command)).map(([tool]) => tool);
   const around = { client: new StandingClient(), limits, wording, withheld };
   const packed = await packTools(around, new Set(byName.keys()));
-  limits.packDigests = [...packed.values()].flatMap(({ digests }) => digests);
+  limits.packDigests = [...packed.values()].flatMap(({ digests }) => digests).concat(shippedDigests());
 
   function makeServer(): McpServer {
     const mcp = new McpServer({ name: "rdp-cli", version }, { instructions: instructionsFor(limits) });

@@ -1,8 +1,12 @@
+import { hash } from "node:crypto";
+import { globSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Tool } from "@modelcontextprotocol/server";
 import { RdpError } from "../protocol/errors.ts";
 import type { AgentLimits } from "../protocol/limits.ts";
 import { toolName } from "../protocol/manifest.ts";
 import type { Arguments } from "../protocol/messages.ts";
+import { SHIPPED_PACKS } from "../protocol/packs.ts";
 import type { Schema } from "../protocol/schemas.ts";
 import type { Surroundings } from "./tool-call.ts";
 
@@ -27,6 +31,12 @@ const WHERE: Record<string, Schema> = {
 /** For the calls that the server makes about its packs, in which the agent does not choose the file. */
 export function forPacks(limits: AgentLimits): AgentLimits {
   return { ...limits, groups: [...limits.groups, "flows"] };
+}
+
+/** Read at the start, since an agent's local root may hold rdp-cli's own folder. */
+export function shippedDigests(): string[] {
+  const files = globSync("**/*.yaml", { cwd: SHIPPED_PACKS });
+  return files.map((file) => hash("sha256", readFileSync(join(SHIPPED_PACKS, file))));
 }
 
 /** By name. A pack with a bad flow in it is refused whole, so that no tool is missing unnoticed. */

@@ -10,7 +10,7 @@ export interface AgentLimits {
   localRoot: LocalRoot | null;
   /** Folders of flows that it may run besides, each absolute with no link in it. */
   packs?: string[];
-  /** The SHA-256 of their files when the server started. Those flows may use tools that the agent lacks. */
+  /** The SHA-256 of their files and the shipped ones at the server's start. Those may use tools that the agent lacks. */
   packDigests?: string[];
   /** The longer side of an image, unless it asks for a width. */
   maxImageSide: number;

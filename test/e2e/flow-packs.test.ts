@@ -43,6 +43,23 @@ test("the gedit pack works as MCP tools, each with its own schema", async ({ con
   expect(await readFile(copy, "utf8")).toBe("\n\ndog, 猫, Cat, dog\n");
 });
 
+test("an agent with the flow tools lists, calls and runs the shipped packs", async ({ connect, cli }) => {
+  const [root, local] = [await scratch(), await scratch()];
+  const { session } = await openGedit(connect, "--linux-file-root", root);
+  const agent = await owned(
+    Agent.start(cli, ["--session", session.id, "--tools", "flows", "--local-root", local]),
+  );
+  expect(await agent.ok("flow_list", { folder: "@gedit" })).toMatchObject({
+    flows: [{ name: "gedit-append-line" }, { name: "gedit-replace-all" }, { name: "gedit-save-as" }],
+    invalid: [],
+  });
+  const call = { do: "call", flow: "@gedit/append-line.yaml", with: { text: "mine" } };
+  await writeFlow(cli, { steps: [call, { do: "files_stat", path: "." }] }, join(local, "own.json"));
+  expect(await agent.run("flow_run", { file: "own.json" })).toMatchObject(toolError("policy_denied"));
+  await agent.ok("flow_run", { file: "@gedit/save-as.yaml", params: { path: "a.txt" } });
+  expect(await readFile(join(root, "a.txt"), "utf8")).toBe("\nmine\n");
+});
+
 test("the Chromium pack works through the SDK", async ({ connect }) => {
   const page = await owned(servePage("<title>Prices</title><h1>Price list</h1><p>Tea 3.50"));
   const session = await connect(...application(locate("chromium"), ...CHROMIUM_FLAGS, "about:blank"));
@@ -93,7 +110,7 @@ test("an agent's flows keep to its session and its local root, whoever resumes t
   };
 
   expect(await run({ do: "status" })).toMatchObject({ data: { state: "completed" } });
-  for (const file of [outside, "link.json", "@gedit/save-as.yaml"])
+  for (const file of [outside, "link.json", "@gedit/../../package.json"])
     expect(await agent.run("flow_validate", { file })).toMatchObject(toolError("path_outside_root"));
   expect(await run({ do: "call", flow: "../outside.json" })).toMatchObject(toolError("flow_invalid"));
   expect(await run({ do: "resume", force: true })).toMatchObject(toolError("flow_invalid"));

@@ -6,7 +6,7 @@ import { type Loaded, loadFlow } from "../../flows/format/load.ts";
 import { nativePath, toPosixPath } from "../../host/local/names.ts";
 import { callerPath } from "../../protocol/caller-paths.ts";
 import { messageOf, RdpError, systemCode } from "../../protocol/errors.ts";
-import { withPackFolder } from "../../protocol/packs.ts";
+import { SHIPPED_PACKS, withPackFolder } from "../../protocol/packs.ts";
 import { localRootOf } from "../agent-limits.ts";
 import type { Call } from "../call.ts";
 import { vocabularyOf } from "./vocabulary.ts";
@@ -26,13 +26,12 @@ export async function locateLocal(call: Call, given: string): Promise<string> {
   return nativePath((await side.locate(absolute(call, given))).path);
 }
 
-/** An agent may also read flows in the packs that its operator has named. */
+/** An agent may also read flows in the shipped packs, and in those that its operator has named. */
 export async function locateFlow(call: Call, given: string): Promise<string> {
   const path = absolute(call, withPackFolder(given));
   const spelled = toPosixPath(path);
-  const pack = call.limits?.packs
-    ?.map((folder) => toPosixPath(folder))
-    .find((folder) => isWithin(folder, spelled));
+  const packs = call.limits ? [SHIPPED_PACKS, ...(call.limits.packs ?? [])] : [];
+  const pack = packs.map((folder) => toPosixPath(folder)).find((folder) => isWithin(folder, spelled));
   if (!pack) return locateLocal(call, path);
   return nativePath((await confine(localSide(call.caller.umask).files, { path: pack }, spelled)).path);
 }

@@ -1,7 +1,8 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { RdpError } from "../../protocol/errors.ts";
+import { withPackFolder } from "../../protocol/packs.ts";
 import { MAX_FILE_BYTES, MAX_FILES, MAX_MISTAKES, MAX_NESTING, MAX_STEPS } from "../limits.ts";
 import { readBounded } from "../read-file.ts";
 import { StepChecker } from "./check-steps.ts";
@@ -37,7 +38,7 @@ export async function loadFlow(path: string, vocabulary: Vocabulary, locate: Loc
     const bytes = await readBounded(file, MAX_FILE_BYTES);
     const source = new Source(file, bytes);
     sources.push(source);
-    digests.push(createHash("sha256").update(bytes).digest("hex"));
+    digests.push(hash("sha256", bytes));
     let height = 0;
     const checker = new StepChecker(source, {
       vocabulary,
@@ -57,7 +58,7 @@ export async function loadFlow(path: string, vocabulary: Vocabulary, locate: Loc
       },
       async callee(given, at) {
         try {
-          const other = await locate(resolve(dirname(file), given));
+          const other = await locate(resolve(dirname(file), withPackFolder(given)));
           if ([...callers, file].includes(other)) return "A flow may not call itself, even through others";
           if (!finished.has(other) && sources.length >= MAX_FILES)
             return `A run has up to ${MAX_FILES} flows`;
