@@ -47,7 +47,7 @@ const bench = {
   xdotool: ["xdotool"],
   "x11-apps": ["xwd"],
   "x11-utils": ["xwininfo"],
-  "x11-xserver-utils": ["xrandr"],
+  "x11-xserver-utils": ["xrandr", "xmodmap"],
   xterm: ["xterm"],
   "tigervnc-standalone-server": ["Xtigervnc"],
   "tigervnc-tools": ["tigervncpasswd"],

@@ -32,8 +32,9 @@ export interface Keyboard {
 const FAKE = { keyPress: 2, keyRelease: 3, buttonPress: 4, buttonRelease: 5, motion: 6 };
 const HOLDABLE_BUTTONS = [1, 2, 3];
 const CORE_KEYBOARD = 0x100;
-/** Shift Lock and Caps Lock. NumLock changes no key that we use. */
-const CASE_LOCKS = 0b11;
+/** Sticky keys can lock any modifier. NumLock, the one left out, changes no key that we use. */
+const LOCKS = 0b1110_1111;
+const POINTER_MAPPING = 2;
 
 /** The server's XTEST pointer and keyboard, by keycode. It keeps the record of what is down. */
 export class Devices {
@@ -42,15 +43,18 @@ export class Devices {
   readonly #x: XConnection;
   readonly #xtest: Extensions["xtest"];
   readonly #xkb: Extensions["xkb"];
+  /** What each physical button counts as. A left-handed desktop swaps them, for XTEST too. */
+  #buttons: number[];
 
   /** `holder` is the same for each connection of a session. */
   static async open(x: XConnection, holder: string): Promise<Devices> {
-    const [xtest, xkb, borrowed] = await Promise.all([
+    const [xtest, xkb, borrowed, buttons] = await Promise.all([
       x.extension("xtest"),
       x.extension("xkb"),
       Borrowed.open(x, `_RDPCLI_${holder}_borrowed`),
+      x.query("GetPointerMapping"),
     ]);
-    return new Devices(x, xtest, xkb, borrowed);
+    return new Devices(x, xtest, xkb, borrowed, buttons);
   }
 
   private constructor(
@@ -58,11 +62,17 @@ export class Devices {
     xtest: Extensions["xtest"],
     xkb: Extensions["xkb"],
     borrowed: Borrowed,
+    buttons: number[],
   ) {
     this.#x = x;
     this.#xtest = xtest;
     this.#xkb = xkb;
     this.borrowed = borrowed;
+    this.#buttons = buttons;
+    x.on("MappingNotify", async ({ request }) => {
+      if (request === POINTER_MAPPING)
+        this.#buttons = await x.query("GetPointerMapping").catch(() => this.#buttons);
+    });
   }
 
   /** Undoes what a lost connection left. XTEST cannot release what a person holds on a real keyboard or mouse. */
@@ -107,16 +117,16 @@ export class Devices {
 
   /** Lifts held, latched and locked modifiers and selects the first layout, as need be. Returns the way back. */
   neutralize({ lockedMods, latchedMods, lockedGroup, held }: KeyboardState): () => void {
-    const isLocked = Boolean(lockedMods & CASE_LOCKS || latchedMods || lockedGroup);
+    const isLocked = Boolean(lockedMods & LOCKS || latchedMods || lockedGroup);
     const lock = (mods: number, latches: number, group: number): void => {
       if (!isLocked || this.#x.closed.aborted) return;
-      this.#xkb.LatchLockState(CORE_KEYBOARD, CASE_LOCKS, mods, true, group, latchedMods, latches, false, 0);
+      this.#xkb.LatchLockState(CORE_KEYBOARD, LOCKS, mods, true, group, latchedMods, latches, false, 0);
     };
     for (const keycode of held) this.#fake(FAKE.keyRelease, keycode);
     lock(0, 0, 0);
     return () => {
       for (const keycode of held) this.#fake(FAKE.keyPress, keycode);
-      lock(lockedMods & CASE_LOCKS, latchedMods, lockedGroup);
+      lock(lockedMods & LOCKS, latchedMods, lockedGroup);
     };
   }
 
@@ -143,7 +153,8 @@ export class Devices {
   }
 
   button(button: number, down: boolean): void {
-    if (this.#fake(down ? FAKE.buttonPress : FAKE.buttonRelease, button)) {
+    const physical = this.#buttons.indexOf(button) + 1 || button;
+    if (this.#fake(down ? FAKE.buttonPress : FAKE.buttonRelease, physical)) {
       this.down.buttons[down ? "add" : "delete"](button);
     }
   }

@@ -8,7 +8,7 @@ import type { X11Clipboard } from "./clipboard.ts";
 import type { XConnection } from "./connection.ts";
 import { type Focus, type FocusedWindow, isXterm } from "./focus.ts";
 import type { X11Input } from "./input.ts";
-import type { Selection } from "./selection.ts";
+import type { Fetch, Selection } from "./selection.ts";
 
 export interface PasteTools {
   x: XConnection;
@@ -44,12 +44,12 @@ export async function paste(tools: PasteTools, text: string, dispatch: Dispatch)
   const hint = x.atoms["x-kde-passwordManagerHint"];
   // Clipboard managers keep what carries this mark out of their history.
   if (isShared) offer.set(hint, { type: hint, format: 8, data: Buffer.from("secret") });
-  const fetchers: { window: number; pid: Promise<number | undefined> }[] = [];
+  const fetchers: (Fetch & { pid: Promise<number | undefined> })[] = [];
   const fetches = new Changes();
   try {
-    await selection.own(offer, signal, (requestor, target) => {
-      if (target !== hint)
-        fetchers.push({ window: requestor, pid: x.processOf(requestor).catch(() => undefined) });
+    await selection.own(offer, signal, (fetch) => {
+      if (fetch.target !== hint)
+        fetchers.push({ ...fetch, pid: x.processOf(fetch.requestor).catch(() => undefined) });
       fetches.notify();
     });
     const sending = (): void => {
@@ -58,15 +58,11 @@ export async function paste(tools: PasteTools, text: string, dispatch: Dispatch)
     };
     await input.perform(chord(keys), { ...dispatch, sending });
     await input.acknowledge(signal, window);
-    if (
-      await fetches.until(
-        () => fetchers.some((fetcher) => x.sameClient(fetcher.window, window.id)),
-        signal,
-        FETCH_MS,
-      )
-    ) {
+    const byApp = (): Fetch[] => fetchers.filter(({ requestor }) => x.sameClient(requestor, window.id));
+    if (await fetches.until(() => byApp().length > 0, signal, FETCH_MS)) {
+      const wholes = await abortable(Promise.all(byApp().map(({ isWhole }) => isWhole)), signal);
       await input.acknowledge(signal, window);
-      return true;
+      return wholes.includes(true) || "unknown";
     }
     // The app may have used a second connection, or have got the text from a manager that took it over.
     const [appPid, ...pids] = await abortable(

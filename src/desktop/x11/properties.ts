@@ -1,10 +1,11 @@
+import { decodeCompoundText } from "./compound-text.ts";
 import type { XConnection } from "./connection.ts";
-import type { AtomName, Events, Property } from "./wire.ts";
+import type { AtomName, Events, Property, Value } from "./wire.ts";
 
 export const REPLACE = 0;
 export const APPEND = 2;
 /** A request without the BIG-REQUESTS extension holds just under 256 KiB. */
-const CHUNK_BYTES = 128 * 1024;
+export const CHUNK_BYTES = 255 * 1024;
 /** Enough for every hint that a window carries. */
 const HINT_WORDS = 256;
 
@@ -28,6 +29,15 @@ export function wordsOf({ format, data }: Pick<Property, "format" | "data">): nu
     : [];
 }
 
+export function packWords(type: number, words: number[]): Value {
+  return { type, format: 32, data: Buffer.from(Uint32Array.from(words).buffer) };
+}
+
+export function textOf({ atoms }: XConnection, { type, data }: Value): string {
+  if (type === atoms.COMPOUND_TEXT) return decodeCompoundText(data);
+  return data.toString(type === atoms.STRING ? "latin1" : "utf8");
+}
+
 export function writeWords(
   x: XConnection,
   window: number,
@@ -42,7 +52,7 @@ export function writeBytes(
   x: XConnection,
   window: number,
   name: number,
-  value: Omit<Property, "bytesAfter">,
+  value: Value,
 ): void {
   for (let at = 0; at === 0 || at < value.data.length; at += CHUNK_BYTES) {
     const chunk = value.data.subarray(at, at + CHUNK_BYTES);

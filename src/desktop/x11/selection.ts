@@ -2,14 +2,22 @@ import { abortable, within } from "../../async/abort.ts";
 import { Queue } from "../../async/queue.ts";
 import { RdpError } from "../../protocol/errors.ts";
 import { ifGone, type XConnection } from "./connection.ts";
-import { answerSelectionRequest, wordsOf, writeBytes } from "./properties.ts";
-import { CURRENT_TIME, type Events, NONE, type Property } from "./wire.ts";
+import { Handover } from "./handover.ts";
+import { answerSelectionRequest, packWords, wordsOf, writeBytes } from "./properties.ts";
+import { CURRENT_TIME, type Events, NONE, type Property, type Value } from "./wire.ts";
 
-export type Value = Omit<Property, "bytesAfter">;
 /** What a selection holds, in each format (target atom) that it is offered in. */
 export type Offer = Map<number, Value>;
 
+export interface Fetch {
+  requestor: number;
+  target: number;
+  /** Long text goes in parts, and the requestor may stop asking for them. */
+  isWhole: Promise<boolean>;
+}
+
 const NEW_VALUE = 0;
+const MAX_PAIRS = 128;
 const MAX_COPY_BYTES = 128 * 1024 * 1024;
 const OWNER_SILENCE_MS = 5000;
 
@@ -19,12 +27,14 @@ export class Selection {
   readonly window: number;
   readonly #x: XConnection;
   readonly #atom: number;
+  readonly #handover: Handover;
   readonly #reads = new Queue();
-  #owned: { offer: Offer; since: number; onFetch?(requestor: number, target: number): void } | undefined;
+  #owned: { offer: Offer; since: number; onFetch?(fetch: Fetch): void } | undefined;
 
   constructor(x: XConnection, name: "CLIPBOARD" | "PRIMARY") {
     this.#x = x;
     this.#atom = x.atoms[name];
+    this.#handover = new Handover(x);
     this.window = x.createHiddenWindow();
     x.on("SelectionRequest", (request) => request.selection === this.#atom && this.#serve(request));
   }
@@ -33,7 +43,7 @@ export class Selection {
   async own(
     offer: Offer,
     signal: AbortSignal,
-    onFetch?: (requestor: number, target: number) => void,
+    onFetch?: (fetch: Fetch) => void,
   ): Promise<void> {
     const x = this.#x;
     signal.throwIfAborted();
@@ -128,40 +138,58 @@ export class Selection {
     let arrival = nextPart();
     let part = await take();
     if (part.type !== x.atoms.INCR) return part.data.length > maxBytes ? tooLarge(maxBytes) : part;
-    const parts: Buffer[] = [];
+    const parts: Property[] = [];
     let length = 0;
     do {
       await fromOwner(arrival);
       arrival = nextPart();
       part = await take();
-      parts.push(part.data);
+      // An owner that writes a part in several requests announces it as often.
+      if (part.type !== NONE) parts.push(part);
       length += part.data.length;
       if (length > maxBytes) tooLarge(maxBytes);
-    } while (part.data.length > 0);
-    return { ...part, data: Buffer.concat(parts) };
+    } while (part.data.length > 0 || part.type === NONE);
+    return { ...(parts[0] ?? part), data: Buffer.concat(parts.map(({ data }) => data)) };
   }
 
-  #serve(request: Events["SelectionRequest"]): void {
-    const x = this.#x;
-    const value = this.#valueFor(request.target);
+  async #serve(request: Events["SelectionRequest"]): Promise<void> {
+    const { requestor, target } = request;
     // Programs from before ICCCM name no property.
-    const property = value ? request.property || request.target : NONE;
-    // A property grows by appending to any size, which spares the round trip for each part that INCR takes.
-    if (value) writeBytes(x, request.requestor, property, value);
-    answerSelectionRequest(x, request, property);
-    if (this.#owned?.offer.has(request.target)) this.#owned.onFetch?.(request.requestor, request.target);
+    const property = request.property || target;
+    const isGiven =
+      target === this.#x.atoms.MULTIPLE
+        ? await this.#giveEach(requestor, property)
+        : this.#give(requestor, target, property);
+    answerSelectionRequest(this.#x, request, isGiven ? property : NONE);
+  }
+
+  /** `list` holds pairs of a format and the property for it. A format that is refused is struck out. */
+  async #giveEach(requestor: number, list: number): Promise<boolean> {
+    const x = this.#x;
+    const pairs = await x.query("GetProperty", 0, requestor, list, 0, 0, MAX_PAIRS * 2).catch(() => {});
+    if (pairs?.format !== 32 || pairs.bytesAfter > 0) return false;
+    const words = wordsOf(pairs);
+    for (let at = 0; at < words.length; at += 2) {
+      const [target = NONE, property = NONE] = words.slice(at);
+      if (property === NONE || !this.#give(requestor, target, property)) words[at] = NONE;
+    }
+    writeBytes(x, requestor, list, packWords(pairs.type, words));
+    return true;
+  }
+
+  #give(requestor: number, target: number, property: number): boolean {
+    const value = this.#valueFor(target);
+    if (!value) return false;
+    const isWhole = this.#handover.give(requestor, property, value);
+    if (this.#owned?.offer.has(target)) this.#owned.onFetch?.({ requestor, target, isWhole });
+    return true;
   }
 
   #valueFor(target: number): Value | undefined {
     if (!this.#owned) return undefined;
-    const { ATOM, INTEGER, TARGETS, TIMESTAMP } = this.#x.atoms;
-    const words = (type: number, list: number[]): Value => ({
-      type,
-      format: 32,
-      data: Buffer.from(Uint32Array.from(list).buffer),
-    });
-    if (target === TARGETS) return words(ATOM, [TARGETS, TIMESTAMP, ...this.#owned.offer.keys()]);
-    if (target === TIMESTAMP) return words(INTEGER, [this.#owned.since]);
+    const { ATOM, INTEGER, MULTIPLE, TARGETS, TIMESTAMP } = this.#x.atoms;
+    if (target === TARGETS) return packWords(ATOM, [TARGETS, TIMESTAMP, MULTIPLE, ...this.#owned.offer.keys()]);
+    if (target === TIMESTAMP) return packWords(INTEGER, [this.#owned.since]);
     return this.#owned.offer.get(target);
   }
 }

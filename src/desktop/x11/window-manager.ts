@@ -167,21 +167,20 @@ export class WindowManager {
   }
 
   #answer({ wid, message_type: type, data }: Events["ClientMessage"]): void {
-    const [action, first] = data;
+    const [action, first, second] = data;
     const { atoms } = this.#x;
     const window = this.#find(wid);
     if (!window) return;
     if (type === atoms._NET_ACTIVE_WINDOW) this.#activate(window);
     if (type === atoms._NET_CLOSE_WINDOW) sendProtocol(this.#x, wid, "WM_DELETE_WINDOW").catch(() => {});
     if (type === atoms._NET_MOVERESIZE_WINDOW) this.#move(window, data);
-    if (
-      type === atoms._NET_WM_STATE &&
-      (first === atoms._NET_WM_STATE_FULLSCREEN || first === atoms._NET_WM_STATE_MODAL)
-    ) {
-      const others = window.states.filter((state) => state !== first);
+    if (type !== atoms._NET_WM_STATE) return;
+    for (const asked of [atoms._NET_WM_STATE_FULLSCREEN, atoms._NET_WM_STATE_MODAL]) {
+      if (asked !== first && asked !== second) continue;
+      const others = window.states.filter((state) => state !== asked);
       const on =
-        action === STATE_ACTION.add || (action === STATE_ACTION.toggle && !window.states.includes(first));
-      this.#setStates(window, on ? [...others, first] : others);
+        action === STATE_ACTION.add || (action === STATE_ACTION.toggle && !window.states.includes(asked));
+      this.#setStates(window, on ? [...others, asked] : others);
       this.#place(window);
     }
   }

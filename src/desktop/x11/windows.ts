@@ -3,7 +3,7 @@ import type { AppWindow, Windows } from "../desktop.ts";
 import type { Box } from "../geometry.ts";
 import { ifGone, type XConnection } from "./connection.ts";
 import { readClassName } from "./focus.ts";
-import { readHint, readWords, sendMessage, wordsOf } from "./properties.ts";
+import { readHint, readWords, sendMessage, textOf, wordsOf } from "./properties.ts";
 import type { Surfaces } from "./surfaces.ts";
 import { readWindowHints, sendProtocol } from "./window-hints.ts";
 import { ABOVE, type AtomName, CURRENT_TIME, EVENT_MASK, NONE, POINTER_ROOT, VIEWABLE } from "./wire.ts";
@@ -160,7 +160,7 @@ export class X11Windows implements Windows {
     const name = newName.type === NONE ? oldName : newName;
     return {
       id,
-      title: name.data.toString(name.type === x.atoms.STRING ? "latin1" : "utf8"),
+      title: textOf(x, name),
       className,
       kind: hints.kind,
       box: { x: destX, y: destY, ...hints.size },

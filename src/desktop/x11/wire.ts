@@ -23,10 +23,12 @@ export const ATOMS = [
   "AT_SPI_BUS",
   "CARDINAL",
   "CLIPBOARD",
+  "COMPOUND_TEXT",
   "Editres",
   "INCR",
   "INTEGER",
   "MANAGER",
+  "MULTIPLE",
   "PRIMARY",
   "STRING",
   "TARGETS",
@@ -88,6 +90,8 @@ export interface Property {
   bytesAfter: number;
   data: Buffer;
 }
+
+export type Value = Omit<Property, "bytesAfter">;
 
 export interface WindowChanges {
   x?: number;
@@ -170,6 +174,7 @@ export interface Queries {
   GetKeyboardControl(): { globalAutoRepeat: number };
   GetKeyboardMapping(firstKeycode: number, count: number): number[][];
   GetModifierMapping(): number[][];
+  GetPointerMapping(): number[];
   GetProperty(remove: 0 | 1, window: number, name: number, type: 0, offset: 0, words: number): Property;
   GetSelectionOwner(selection: number): number;
   GetWindowAttributes(window: number): { mapState: number; overrideRedirect: number; allEventMasks: number };
@@ -258,6 +263,7 @@ export interface Events {
   DamageNotify: { area: { x: number; y: number; w: number; h: number } };
   DestroyNotify: { wid: number };
   MapNotify: { wid: number; overrideRedirect: boolean };
+  MappingNotify: { request: number };
   MapRequest: { wid: number; overrideRedirect?: undefined };
   PropertyNotify: { wid: number; atom: number; time: number; state: number };
   ReparentNotify: { wid: number; overrideRedirect: boolean };
