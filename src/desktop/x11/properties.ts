@@ -48,12 +48,7 @@ export function writeWords(
   x.send("ChangeProperty", REPLACE, window, x.atoms[name], x.atoms[type], 32, words);
 }
 
-export function writeBytes(
-  x: XConnection,
-  window: number,
-  name: number,
-  value: Value,
-): void {
+export function writeBytes(x: XConnection, window: number, name: number, value: Value): void {
   for (let at = 0; at === 0 || at < value.data.length; at += CHUNK_BYTES) {
     const chunk = value.data.subarray(at, at + CHUNK_BYTES);
     x.send("ChangeProperty", at === 0 ? REPLACE : APPEND, window, name, value.type, value.format, chunk);

@@ -40,11 +40,7 @@ export class Selection {
   }
 
   /** Takes the selection over. `onFetch` hears of each program that is given the contents. */
-  async own(
-    offer: Offer,
-    signal: AbortSignal,
-    onFetch?: (fetch: Fetch) => void,
-  ): Promise<void> {
+  async own(offer: Offer, signal: AbortSignal, onFetch?: (fetch: Fetch) => void): Promise<void> {
     const x = this.#x;
     signal.throwIfAborted();
     const owned = { offer, since: CURRENT_TIME, onFetch };
@@ -188,7 +184,8 @@ export class Selection {
   #valueFor(target: number): Value | undefined {
     if (!this.#owned) return undefined;
     const { ATOM, INTEGER, MULTIPLE, TARGETS, TIMESTAMP } = this.#x.atoms;
-    if (target === TARGETS) return packWords(ATOM, [TARGETS, TIMESTAMP, MULTIPLE, ...this.#owned.offer.keys()]);
+    if (target === TARGETS)
+      return packWords(ATOM, [TARGETS, TIMESTAMP, MULTIPLE, ...this.#owned.offer.keys()]);
     if (target === TIMESTAMP) return packWords(INTEGER, [this.#owned.since]);
     return this.#owned.offer.get(target);
   }

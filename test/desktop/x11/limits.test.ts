@@ -2,9 +2,17 @@ import { readFile } from "node:fs/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { X11Clipboard } from "../../../src/desktop/x11/clipboard.ts";
 import { Devices } from "../../../src/desktop/x11/devices.ts";
-import { WindowManager } from "../../../src/desktop/x11/window-manager.ts";
-import { answerSelectionRequest, packWords, readHint, readWords, sendMessage, writeBytes, writeWords } from "../../../src/desktop/x11/properties.ts";
+import {
+  answerSelectionRequest,
+  packWords,
+  readHint,
+  readWords,
+  sendMessage,
+  writeBytes,
+  writeWords,
+} from "../../../src/desktop/x11/properties.ts";
 import { Surfaces } from "../../../src/desktop/x11/surfaces.ts";
+import { WindowManager } from "../../../src/desktop/x11/window-manager.ts";
 import { X11Windows } from "../../../src/desktop/x11/windows.ts";
 import { EVENT_MASK } from "../../../src/desktop/x11/wire.ts";
 import { connectTo, openX11Desktop } from "../../../src/desktop/x11/x11-desktop.ts";
@@ -77,7 +85,8 @@ test("a clipboard in parts is read to its end, though a part is announced twice"
   const request = await asking;
   const { requestor, property } = request;
   const taken = () => app.next("PropertyNotify", ({ state }) => state === 1, never);
-  const write = (type, text) => writeBytes(app, requestor, property, { type, format: 8, data: Buffer.from(text) });
+  const write = (type, text) =>
+    writeBytes(app, requestor, property, { type, format: 8, data: Buffer.from(text) });
   app.send("ChangeWindowAttributes", requestor, { eventMask: EVENT_MASK.propertyChange });
   writeBytes(app, requestor, property, packWords(INCR, [6]));
   answerSelectionRequest(app, request, property);
@@ -119,7 +128,10 @@ test("our window manager takes both of the states that one message names", async
   app.send("CreateWindow", id, app.root, 0, 0, 9, 9, 0, 0, 1, 0, { eventMask: 0 });
   app.send("MapWindow", id);
   const states = [app.atoms._NET_WM_STATE_FULLSCREEN, app.atoms._NET_WM_STATE_MODAL];
-  sendMessage(app, id, "_NET_WM_STATE", [1, ...states], { to: app.root, mask: EVENT_MASK.substructureRedirect });
+  sendMessage(app, id, "_NET_WM_STATE", [1, ...states], {
+    to: app.root,
+    mask: EVENT_MASK.substructureRedirect,
+  });
   await expect.poll(() => readWords(app, id, "_NET_WM_STATE")).toEqual(expect.arrayContaining(states));
 });
 
