@@ -45,6 +45,15 @@ export const endpointFlags = {
     .boolean()
     .optional()
     .describe("Let VNC cross the network unencrypted, where others can read the screen and the keys"),
+  keyboard: z
+    .string()
+    .regex(/^[a-z]{2,20}(\([\w-]{1,40}\))?$/, "expected an XKB layout, such as de or us(dvorak)")
+    .optional()
+    .meta({
+      placeholder: "layout",
+      description:
+        "The keyboard layout of an RDP desktop, such as de (default: us). GNOME mistypes if it is wrong",
+    }),
 };
 
 type Flags = z.output<z.ZodObject<typeof protocolFlag & typeof endpointFlags & typeof hostFlags>>;
@@ -60,6 +69,7 @@ export function placeOf(flags: Flags, caller: Caller): { destination: Destinatio
   forbid(flags, { local }, `--protocol ${protocol}`);
   if (protocol === "rdp" || flags.cert_pin)
     forbid(flags, { allow_unencrypted: true }, flags.cert_pin ? "--cert-pin" : "--protocol rdp");
+  if (protocol === "vnc") forbid(flags, { keyboard: true }, "--protocol vnc");
   const given = flags.host ?? (via ? "127.0.0.1" : missing("--host or --via"));
   const named = parseAddress(given.replace(/^(vnc|rdp):\/\//i, "").replace(/^([^:]+):0$/, "$1"), "--host");
   const isDisplay = protocol === "vnc" && named.port !== undefined && named.port <= MAX_VNC_DISPLAY;
@@ -70,6 +80,7 @@ export function placeOf(flags: Flags, caller: Caller): { destination: Destinatio
     user: flags.user ?? named.user,
     certPin: flags.cert_pin?.trim().replaceAll(":", "").slice(-64).toLowerCase(),
     encryption: flags.cert_pin ? "required" : flags.allow_unencrypted ? "optional" : "shielded",
+    keyboard: flags.keyboard,
   };
   if (!via) {
     forbid(flags, sshOnly, `--protocol ${protocol} without --via`);

@@ -216,6 +216,14 @@ export const scroll = defineCommand({
     if (args.dx === 0 && args.dy === 0)
       throw new RdpError("usage", "There is nothing to scroll by.", "Give --dx or --dy.");
   },
-  run: async (context, args) =>
-    perform(context, scrolling(await locate(context, args, HOVER), args.dx, args.dy), args.modifiers),
+  async run(context, args) {
+    if (args.dx !== 0 && context.link.desktop.missesSideways) {
+      throw new RdpError(
+        "unsupported",
+        "This server may drop or reverse scrolling sideways, so nothing was sent.",
+        "In most apps, --dy with --modifiers shift does the same. Or drag the scroll bar.",
+      );
+    }
+    return perform(context, scrolling(await locate(context, args, HOVER), args.dx, args.dy), args.modifiers);
+  },
 });

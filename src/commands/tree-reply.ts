@@ -10,6 +10,8 @@ import { imageFields } from "./image.ts";
 import { perceptionOf, type Sight } from "./sight.ts";
 import { withoutSecrets } from "./typed-secrets.ts";
 
+const NO_TREE = "(This desktop tells nothing of its controls. Use screenshot, find and read.)";
+
 export const observedFields = imageFields.pick({ observation: true, region: true, scale: true });
 
 export const tree = z.string().describe("One control a line: ref, role, name, value and states");
@@ -51,5 +53,7 @@ export function showTree(
     mask: (text) => withoutSecrets(session, text),
   });
   perception.show(token, listed, { outline, scope });
+  // An empty text would say that nothing is there, or that nothing has changed.
+  if (outline.size === 0 && !session.lastLink?.desktop.windows) return NO_TREE;
   return since ? difference(since.outline, outline) : textOf(outline);
 }

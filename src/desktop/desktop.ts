@@ -22,6 +22,8 @@ export interface Desktop {
   perform(actions: Action[], dispatch: Dispatch): Promise<void>;
   /** Only where some characters cannot go as keys. `enterText` pastes those, and `type` refuses them. */
   hasKey?(keysym: number): boolean;
+  /** Where the server may drop or reverse a sideways turn of the wheel. */
+  readonly missesSideways?: boolean;
   /** Throws if `paste` would refuse this text. Nothing is sent. */
   checkPaste?(text: string, signal: AbortSignal): Promise<void>;
   /** Types keysyms in order. Resolves to whether the app acknowledged them all. */

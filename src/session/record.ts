@@ -64,6 +64,7 @@ const endpointSite = z.object({
   certPin: z.string().optional(),
   encryption: z.enum(["required", "shielded", "optional"]),
   size: size.optional(),
+  keyboard: z.string().optional(),
 });
 
 const target = z.discriminatedUnion("mode", [

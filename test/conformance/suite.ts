@@ -17,6 +17,10 @@ export interface Traits {
   isWayland?: boolean;
   /** Whether it must refuse characters beyond U+FFFF. */
   lacksEmoji?: boolean;
+  /** Otherwise it must refuse to. */
+  scrollsSideways?: boolean;
+  /** Whether running apps lose their keyboard and pointer with the link. */
+  losesSeat?: boolean;
   /** For a lossy codec: how far off a pixel's red, green or blue may be. */
   colourError?: number;
   /** How long it may take to tell of a copy. */
@@ -112,6 +116,14 @@ export function conformance(start: () => Promise<Stage>, traits: Traits): void {
       ]);
   });
 
+  test("scrolls sideways, or refuses to", async () => {
+    const events = await probe.events();
+    const flags = ["--x", 50, "--y", 60, "--dx", 1, "--observation", await session.observe()];
+    const reply = await session.run("scroll", ...flags);
+    if (traits.scrollsSideways) await expect.poll(events).toEqual(["scroll right"]);
+    else expect(reply).toMatchObject(failure("unsupported", "sideways", { dispatched: false }));
+  });
+
   test("enters any character, or refuses before it has sent one", async () => {
     isDirty = true;
     if (traits.lacksEmoji) {
@@ -124,6 +136,8 @@ export function conformance(start: () => Promise<Stage>, traits: Traits): void {
       await session.act("type", "--text", text, "--timeout-ms", 55_000);
       expect(await saved()).toBe(text);
     } else {
+      // Only a young link has to wait for the clipboard.
+      if (traits.clipboard.refusal === "timeout") await session.ok("reconnect");
       const flags = ["--observation", await session.observe(), "--timeout-ms", 1000];
       expect(await session.run("type", "--text", `first\n${UNICODE}`, ...flags)).toMatchObject(
         failure(traits.clipboard.refusal, /\w/, { dispatched: false }),
@@ -221,6 +235,11 @@ export function conformance(start: () => Promise<Stage>, traits: Traits): void {
     expect(await session.run("type", "--text", "old", "--observation", observation)).toMatchObject(
       stale("connection"),
     );
+    if (traits.losesSeat) {
+      await probe.stop();
+      probe = await startProbe(stage.env);
+      await session.ok("wait", "--condition", "text", "--text", "Approve");
+    }
     await settled("click", "--x", EDITOR.x, "--y", EDITOR.y, "--allow-changed");
     await session.act("type", "--text", "new");
     expect(await saved()).toBe("new");

@@ -10,4 +10,5 @@ conformance(startTigerVnc, {
     capabilities: { windows: false, security: "None", certificate: null, features },
   },
   clipboard: true,
+  scrollsSideways: true,
 });

@@ -80,11 +80,13 @@ test("files and exec need --via, and the link goes through it", async ({ cli, ss
   for (const words of [upload, ["files", "list"], ["files", "status"], ["exec", "--argv", '["true"]']])
     expect(await direct.run(...words)).toMatchObject(failure("unsupported", "over SSH"));
   expect(await direct.run("windows", "list")).toMatchObject(failure("unsupported"));
+  expect((await direct.ok("snapshot")).tree).toContain("tells nothing of its controls");
   const refusals = [
     [["--upload", local], "unsupported"],
     [["--password-stdin"], "auth_failed"],
     [["--cert-pin", "a".repeat(64)], "cert_untrusted"],
     [["--ssh-key", local], "usage"],
+    [["--keyboard", "de"], "usage"],
   ] as const;
   for (const [flags, code] of refusals)
     expect(await cli.run(["connect", ...server.flags, ...flags], { input: password })).toMatchObject(

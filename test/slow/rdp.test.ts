@@ -19,6 +19,8 @@ test("GNOME refuses a wrong password, and takes paste after paste of any length"
   expect(await saved()).toBe(texts.join(""));
   await session.act("key", "--keys", "ctrl+a ctrl+c", "--allow-changed");
   expect((await session.ok("clipboard", "get")).text).toBe(texts.join(""));
+  await session.ok("reconnect");
+  expect(await session.run("clipboard", "get")).toMatchObject(failure("not_found", "unknown"));
 });
 
 test("xrdp is trusted by an authority, gets every key, and is given no text that it would garble", async ({
@@ -57,15 +59,34 @@ test("xrdp is trusted by an authority, gets every key, and is given no text that
   await expect.poll(pressed).toEqual(["m", "c", "Return"]);
 });
 
-test("the screen follows a server that changes its size, but not without limit", async ({ cli }) => {
+test("a desktop with another layout is typed into by --keyboard", async ({ cli }) => {
+  const [server, xrdp] = [await owned(startShadow()), await owned(startXrdp())];
+  await server.display.run("setxkbmap", "de");
+  const flags = (layout: string) => [...server.flags, "--keyboard", layout];
+  expect(await cli.run(["connect", ...flags("german")], { input: server.password })).toMatchObject(
+    failure("usage", "german"),
+  );
+  const text = `zy ZY "#/-_:;'?= größer`;
+  const { session, saved } = await openProbe(cli, server, flags("de"));
+  await session.act("type", "--text", text);
+  expect(await session.run("type", "--text", "a@", "--observation", await session.observe())).toMatchObject(
+    failure("unsupported", "no clipboard", { dispatched: false }),
+  );
+  expect(await saved()).toBe(text);
+
+  // This one goes by the layout that it is told of.
+  const told = await openProbe(cli, xrdp, [...xrdp.flags, "--keyboard", "de"]);
+  await told.session.act("type", "--text", `${text}\n@{^}`);
+  expect(await told.saved()).toBe(`${text}\n@{^}`);
+});
+
+test("the screen has the size asked for, or else the server's, but not without limit", async ({ cli }) => {
   const server = await owned(startXrdp());
   const session = await owned(
     Session.connect(cli, [...server.flags, "--size", "1024x600"], { input: server.password }),
   );
   expect(await server.pixels()).toMatchObject({ width: 1024, height: 600 });
   expect(session.connected).toMatchObject({ width: 1024, height: 600 });
-  await server.display.run("xrandr", "--size", "1600x1200");
-  await expect.poll(() => session.screenshot()).toMatchObject({ width: 1600, height: 1200 });
 
   const wide = await owned(startShadow("6000x200"));
   expect(await cli.run(["connect", ...wide.flags], { input: wide.password })).toMatchObject(

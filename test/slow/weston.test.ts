@@ -5,4 +5,5 @@ conformance(startWeston, {
   status: { protocol: "rdp", capabilities: { security: "TLS", clipboard: false, features: [] } },
   clipboard: { refusal: "unsupported" },
   isWayland: true,
+  losesSeat: true,
 });

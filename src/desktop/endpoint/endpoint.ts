@@ -20,6 +20,8 @@ export interface Endpoint {
   readonly encryption: "required" | "shielded" | "optional";
   /** The size to ask for, where the client has a say. */
   readonly size: Size | undefined;
+  /** The XKB layout by which an RDP server reads keys, if it is not the US one. */
+  readonly keyboard: string | undefined;
   readonly sessionId: string;
   readonly caller: Caller;
   /** Whether the user has supplied a password, and so expects to be asked for it. */
@@ -39,6 +41,14 @@ export interface Line {
 
 /** Resolves when the desktop is ready for work. */
 export type OpenEndpoint = (endpoint: Endpoint, signal: AbortSignal) => Promise<Desktop>;
+
+export function untoldClipboard({ name }: Pick<Endpoint, "name">): RdpError {
+  return new RdpError(
+    "not_found",
+    `${name} has told of no copy since this link was made, so what its clipboard holds is unknown.`,
+    "Copy something on the desktop, then ask again.",
+  );
+}
 
 /** A desktop that closes with this ends its session, where any other loss is mended. */
 export class Dismissal extends RdpError {

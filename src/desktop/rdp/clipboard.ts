@@ -1,10 +1,12 @@
 import { Changes } from "../../async/changes.ts";
 import { Queue } from "../../async/queue.ts";
 import { RdpError } from "../../protocol/errors.ts";
+import { type Endpoint, untoldClipboard } from "../endpoint/endpoint.ts";
 import { X11Clipboard } from "../x11/clipboard.ts";
 import type { XConnection } from "../x11/connection.ts";
 import { writeBytes, writeWords } from "../x11/properties.ts";
 import type { Offer } from "../x11/selection.ts";
+import { NONE } from "../x11/wire.ts";
 import type { Log } from "./log.ts";
 
 /** A server opens the channel within this time of showing the desktop, or not at all. */
@@ -26,11 +28,13 @@ export class RdpClipboard {
   readonly #x: XConnection;
   readonly #local: X11Clipboard;
   readonly #log: Log;
+  readonly #endpoint: Endpoint;
   readonly #turns = new Queue();
   readonly #opensBy = performance.now() + OPENING_MS;
   #isPadded = false;
 
-  constructor(x: XConnection, log: Log) {
+  constructor(x: XConnection, log: Log, endpoint: Endpoint) {
+    this.#endpoint = endpoint;
     this.#x = x;
     this.#local = new X11Clipboard(x);
     this.#log = log;
@@ -38,7 +42,10 @@ export class RdpClipboard {
 
   async read(signal: AbortSignal): Promise<string | undefined> {
     await this.#opened(signal);
-    return this.#turns.run(() => this.#local.readText(signal), signal);
+    const x = this.#x;
+    if ((await x.query("GetSelectionOwner", x.atoms.CLIPBOARD)) === NONE)
+      throw untoldClipboard(this.#endpoint);
+    return (await this.#turns.run(() => this.#local.readText(signal), signal)) || undefined;
   }
 
   /** Throws unless the server can be given this text. */

@@ -12,12 +12,13 @@ export interface Order {
   /** `NAME`, `DOMAIN\NAME` or `NAME@DOMAIN`. */
   user: string;
   size: Size;
+  keyboard: string | undefined;
 }
 
 const US_LAYOUT = "0x409";
 
 /** Everything that FreeRDP is told, but for the password. It shares no device unless it is asked to. */
-export function argumentsOf({ freeRdp, terms, socket, user, size }: Order): string[] {
+export function argumentsOf({ freeRdp, terms, socket, user, size, keyboard }: Order): string[] {
   const [, domain = "", name = user] = /^([^\\]*)\\(.*)$/s.exec(user) ?? [];
   const fingerprint = terms.fingerprint.replaceAll(/..(?=.)/g, "$&:");
   return [
@@ -31,9 +32,11 @@ export function argumentsOf({ freeRdp, terms, socket, user, size }: Order): stri
     ...[`/size:${size.width}x${size.height}`, "/bpp:32", "/gfx", "/audio-mode:2"],
     ...["-decorations", "-grab-keyboard", "-toggle-fullscreen"],
     `/log-filters:${LOGGERS.map((logger) => `${logger}:DEBUG`).join(",")}`,
+    // Unless it is told, FreeRDP announces the layout of its display.
+    ...(keyboard ? [] : [`/kbd:${freeRdp.major === 2 ? "" : "layout:"}${US_LAYOUT}`]),
     ...(freeRdp.major === 2
-      ? [`/kbd:${US_LAYOUT}`, "+clipboard"]
+      ? ["+clipboard"]
       : // Kerberos would go past the relay, to whichever key server DNS names.
-        [`/kbd:layout:${US_LAYOUT}`, "/clipboard:files-to:off", "/auth-pkg-list:ntlm,!kerberos"]),
+        ["/clipboard:files-to:off", "/auth-pkg-list:ntlm,!kerberos"]),
   ];
 }

@@ -34,15 +34,7 @@ export class Frame {
       await x.reply((done) =>
         randr.SetCrtcConfig(crtc, 0, config_timestamp, 0, 0, NONE, NO_ROTATION, [], done),
       );
-    const frame = new Frame(x, randr, onOversize);
-    const [damage, id] = [await x.extension("damage"), x.newId()];
-    damage.Create(id, x.root, WHEN_NOT_EMPTY);
-    x.on("DamageNotify", () => {
-      damage.Subtract(id, NONE, NONE);
-      frame.drawings++;
-      frame.changes.notify();
-    });
-    return frame;
+    return new Frame(x, randr, onOversize);
   }
 
   private constructor(x: XConnection, randr: Extensions["randr"], onOversize: (size: Size) => void) {
@@ -59,9 +51,15 @@ export class Frame {
       const millimetres = (pixels: number): number => Math.ceil(pixels * MM_PER_PIXEL);
       randr.SetScreenSize(x.root, width, height, millimetres(width), millimetres(height));
     };
-    const adopt = async (window: number): Promise<void> => {
+    let mapped: number | undefined;
+    // It asks each time, since FreeRDP may resize its window while that is being adopted.
+    const follow = async (window: number): Promise<void> => {
       fit(await x.query("GetGeometry", window));
       x.send("ConfigureWindow", window, { x: 0, y: 0 });
+    };
+    const adopt = async (window: number): Promise<void> => {
+      mapped = window;
+      await follow(window);
       // With the focus, FreeRDP also turns the server's Caps Lock off.
       x.send("SetInputFocus", window, POINTER_ROOT);
       await x.sync();
@@ -69,11 +67,7 @@ export class Frame {
       this.changes.notify();
     };
     x.on("MapNotify", ({ wid }) => adopt(wid).catch(() => {}));
-    x.on("ConfigureNotify", (event) => {
-      if (event.wid1 !== this.#window) return;
-      fit(event);
-      if (event.x || event.y) x.send("ConfigureWindow", event.wid1, { x: 0, y: 0 });
-    });
+    x.on("ConfigureNotify", ({ wid1 }) => wid1 === mapped && follow(wid1).catch(() => {}));
     x.send("ChangeWindowAttributes", x.root, { eventMask: EVENT_MASK.substructureNotify });
   }
 
@@ -95,6 +89,18 @@ export class Frame {
     };
     while (!(await Promise.all(Array.from({ length: SAMPLED_ROWS }, isLit))).includes(true))
       await pause(SAMPLE_MS, signal);
+  }
+
+  /** Not before `painted` is over: Xvfb may put news of its own cursor in the midst of an image of the screen. */
+  async countDrawings(): Promise<void> {
+    const x = this.#x;
+    const [damage, id] = [await x.extension("damage"), x.newId()];
+    damage.Create(id, x.root, WHEN_NOT_EMPTY);
+    x.on("DamageNotify", () => {
+      damage.Subtract(id, NONE, NONE);
+      this.drawings++;
+      this.changes.notify();
+    });
   }
 
   /** Resolves when FreeRDP has passed on all earlier input. It answers no ping, but does refuse a selection. */

@@ -79,10 +79,10 @@ export class Keys {
     if (this.has(keysym)) return;
     const [what, hint] = isCharacter(keysym)
       ? [
-          "ASCII characters as keys",
+          "characters that the layout has, plain or with Shift",
           "`type --text` pastes the others. A secret is never pasted: use `handoff --private`.",
         ]
-      : ["the keys of a plain US keyboard", "Use other keys. AltGr is Alt_R there."];
+      : ["the keys of a plain keyboard", "Use other keys, such as 1 for KP_1."];
     throw new RdpError("unsupported", `RDP can send only ${what}, so nothing was sent.`, hint, {
       reason: "no_such_key",
     });

@@ -16,6 +16,7 @@ import { Frame } from "./frame.ts";
 import { RdpInput } from "./input.ts";
 import { findFreeRdp } from "./installation.ts";
 import { Keys } from "./keys.ts";
+import { setLayout } from "./layout.ts";
 import { negotiate, type Terms } from "./negotiation.ts";
 import { Relay } from "./relay.ts";
 
@@ -48,7 +49,7 @@ export async function openRdpDesktop(
   const freeRdp = await findFreeRdp(endpoint.caller);
   const terms = await negotiate(endpoint, signal);
   const password = await passwordFor(endpoint, terms, signal);
-  const { size = DEFAULT_SIZE, user = "" } = endpoint;
+  const { size = DEFAULT_SIZE, user = "", keyboard } = endpoint;
   const room = { width: Math.max(size.width, ROOM.width), height: Math.max(size.height, ROOM.height) };
   const closing = new AbortController();
   /** Runs a job that the link's loss cuts short. */
@@ -58,6 +59,7 @@ export async function openRdpDesktop(
   return Cleanup.onFailure(async (cleanup) => {
     const { host, display, folder, env } = cleanup.use(await startDisplay(room, signal));
     const x = cleanup.use(await connectTo(host, display, "messages", signal));
+    if (keyboard) await setLayout(keyboard, env, signal);
     // The server repeats a held key by itself.
     x.send("ChangeKeyboardControl", { autoRepeatMode: 0 });
     const [keys, frame] = await Promise.all([
@@ -67,7 +69,9 @@ export async function openRdpDesktop(
     ]);
     const socket = join(folder, "relay");
     const relay = cleanup.use(await Relay.open(socket, endpoint));
-    const { log, ended } = cleanup.use(startClient({ freeRdp, terms, socket, user, size }, password, env));
+    const { log, ended } = cleanup.use(
+      startClient({ freeRdp, terms, socket, user, size, keyboard }, password, env),
+    );
     let isShown = false;
     ended.then(() =>
       closing.abort(isShown ? lossOf(log, endpoint) : (relay.failure ?? failureOf(log, endpoint))),
@@ -76,11 +80,12 @@ export async function openRdpDesktop(
     await live(signal, (signal) => frame.shown(signal));
     isShown = true;
     relay.allowAnother();
-    const clipboard = new RdpClipboard(x, log);
+    const clipboard = new RdpClipboard(x, log, endpoint);
     await live(signal, async (signal) => {
       await Promise.race([frame.painted(signal), relay.rests(BLACK_MS, FIRST_PICTURE_MS, signal)]);
       await relay.rests(QUIET_MS, RESTLESS_MS, signal);
     });
+    await frame.countDrawings();
     // As a shared one, since a window manager would fit the window to the screen and not the screen to the window.
     const local = cleanup.use(await openX11Desktop(host, { ...display, kind: "shared" }, signal));
     const privacy = await privacyOf(endpoint, local, clipboard, closing.signal);
@@ -114,6 +119,10 @@ export async function openRdpDesktop(
       cursor: local.cursor,
       privacy,
       survey: async (signal) => ({ ...(await live(signal, local.survey)), focus: undefined, surfaces: [] }),
+      // Of the servers that were tried only xrdp has it right, and only that has a clipboard without the pipeline.
+      get missesSideways() {
+        return log.hasGraphicsPipeline || !log.hasClipboard;
+      },
       hasKey: (keysym) => keys.has(keysym),
       checkPaste: (text, signal) => live(signal, (signal) => clipboard.check(text, signal)),
       perform: (actions, dispatch) => sent(dispatch, (dispatch) => input.perform(actions, dispatch)),

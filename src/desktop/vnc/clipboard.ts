@@ -4,6 +4,7 @@ import { constants, deflateSync, inflateSync } from "node:zlib";
 import { pause } from "../../async/abort.ts";
 import { Changes } from "../../async/changes.ts";
 import { RdpError } from "../../protocol/errors.ts";
+import { untoldClipboard } from "../endpoint/endpoint.ts";
 import type { Connection } from "./connection.ts";
 import type { Dialect } from "./dialect.ts";
 import { pack } from "./wire.ts";
@@ -57,11 +58,7 @@ export class VncClipboard {
     if (content.state === "too_long")
       throw new RdpError("limit_exceeded", `The clipboard holds over ${MAX_READ_BYTES} bytes.`, "Copy less.");
     if (content.state !== "untold") return "text" in content ? content.text || undefined : undefined;
-    throw new RdpError(
-      "not_found",
-      `${connection.name} has told of no copy since this link was made, so what its clipboard holds is unknown.`,
-      "Copy something on the desktop, then ask again.",
-    );
+    throw untoldClipboard(connection);
   }
 
   /** Throws what `write` would, and resolves when the server will heed that. */

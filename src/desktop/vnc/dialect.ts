@@ -6,6 +6,7 @@ export interface Dialect {
   feignsExtended: boolean;
   /** Whether it presses whichever key bears a character, with no care for that character's level in the layout. */
   ignoresLevels: boolean;
+  missesSideways: boolean;
   mayBeWayland: boolean;
   /** Whether news of a copy may take many seconds. */
   tellsLate: boolean;
@@ -26,6 +27,7 @@ export function dialectOf(desktopName: string, identity: string, linkedAt: numbe
     takesUtf8: isLibVnc || isWayvnc,
     feignsExtended: isLibVnc,
     ignoresLevels: isKrfb,
+    missesSideways: isLibVnc || isWayvnc,
     mayBeWayland: isWayvnc || isKrfb,
     tellsLate: isX11vnc,
     clipboardFrom: linkedAt + (isX11vnc ? X11VNC_CLIPBOARD_MS : 0),

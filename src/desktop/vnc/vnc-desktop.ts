@@ -75,6 +75,9 @@ async function open(endpoint: Endpoint, life: AbortController): Promise<Desktop>
       closed.throwIfAborted();
       return { pointer: pixels.cursor.at ?? { x: 0, y: 0 }, focus: undefined, surfaces: [] };
     },
+    get missesSideways() {
+      return dialect().missesSideways;
+    },
     hasKey: (keysym) => input.hasKey(keysym),
     perform: (actions, dispatch) => input.perform(actions, dispatch),
     type: (keysyms, dispatch, onSent) => input.type(keysyms, dispatch, onSent).then(() => false),
