@@ -130,8 +130,8 @@ function present(sign) {
 }
 
 let hasFreshLists = false;
-function updateLists(asRoot = []) {
-  if (!hasFreshLists) run(...asRoot, "apt-get", "update");
+function updateLists() {
+  if (!hasFreshLists) run("apt-get", "update");
   hasFreshLists = true;
 }
 
@@ -142,22 +142,26 @@ function installSystemPackages(wanted) {
     const lines = missing.map((name) => `  ${wanted[name][0]} (on Debian: ${name})`);
     fail(`Install what provides these, then run this again:\n${lines.join("\n")}`);
   }
-  const install = ["apt-get", "install", "--yes", "--no-install-recommends", ...missing];
+  const commands = [
+    ["apt-get", "update"],
+    ["apt-get", "install", "--yes", "--no-install-recommends", ...missing],
+  ];
+  if (missing.includes("openssh-server")) {
+    const marker = "/etc/ssh/sshd_not_to_be_run";
+    console.log(`${marker} will keep openssh-server from opening this machine to the network.`);
+    console.log("Remove that file if you ever want the system's SSH service.");
+    commands.unshift(["install", "-D", "--mode=644", "/dev/null", marker]);
+  }
   const isRoot = process.getuid() === 0;
-  const askAdministrator = `Have root run this, then try again:\n  apt-get update && ${install.join(" ")}`;
+  const script = commands.map((command) => command.join(" ")).join(" &&\n  ");
+  const askAdministrator = `Have root run this, then try again:\n  ${script}`;
   if (!isRoot && !present("sudo")) fail(`Debian packages are missing. ${askAdministrator}`);
 
   console.log(`Installing missing Debian packages${isRoot ? "" : " with sudo"}: ${missing.join(" ")}`);
   if (!isRoot && spawnSync("sudo", ["true"], { stdio: "inherit" }).status !== 0) fail(askAdministrator);
   const asRoot = [...(isRoot ? [] : ["sudo"]), "env", "DEBIAN_FRONTEND=noninteractive"];
-  if (missing.includes("openssh-server")) {
-    const marker = "/etc/ssh/sshd_not_to_be_run";
-    console.log(`Creating ${marker}, so that openssh-server does not open this machine to the network.`);
-    console.log("Remove that file if you ever want the system's SSH service.");
-    run(...asRoot, "install", "-D", "--mode=644", "/dev/null", marker);
-  }
-  updateLists(asRoot);
-  run(...asRoot, ...install);
+  for (const command of commands) run(...asRoot, ...command);
+  hasFreshLists = true;
 }
 
 function unpack(name, packages) {

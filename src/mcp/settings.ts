@@ -1,9 +1,9 @@
 import { realpathSync, statSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
-import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describeCaller } from "../protocol/caller.ts";
-import { callerPath, dataFolder, homeOf } from "../protocol/caller-paths.ts";
+import { callerPath, dataFolder, holds, homeOf } from "../protocol/caller-paths.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { DEFAULT_MAX_SIDE } from "../protocol/image-size.ts";
 import { type AgentLimits, type LocalRoot, mayUse, TOOL_GROUPS, type ToolGroup } from "../protocol/limits.ts";
@@ -94,11 +94,6 @@ function localRootOf(given: string | undefined): LocalRoot | null {
   return { path, alias, allowsDotFiles: given !== undefined, offLimits: offLimits.map(withoutLinks) };
 }
 
-function holds(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
-}
-
 /** A host may start the server with another HOME than the user's. */
 function accountHome(): string {
   try {
@@ -113,6 +108,7 @@ function withoutLinks(path: string): string {
   try {
     return realpathSync.native(path);
   } catch {
-    return join(withoutLinks(dirname(path)), basename(path));
+    // On Windows, even the drive may be missing.
+    return dirname(path) === path ? path : join(withoutLinks(dirname(path)), basename(path));
   }
 }

@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { join, resolve, sep } from "node:path";
+import nativePaths, { join, resolve, sep } from "node:path";
 import { RdpError } from "./errors.ts";
 import type { Caller } from "./messages.ts";
 
@@ -32,6 +32,12 @@ export function callerPath(caller: Caller, given: string): string {
 /** Whether a path, which `callerPath` would strip of it, ends as only a folder's can. */
 export function endsAsFolder(given: string): boolean {
   return given.endsWith("/") || given.endsWith(sep);
+}
+
+/** Whether a path of this machine is the folder or lies below it. */
+export function holds(folder: string, path: string, paths = nativePaths): boolean {
+  const way = paths.relative(folder, path);
+  return way.split(paths.sep)[0] !== ".." && !paths.isAbsolute(way);
 }
 
 /** Where records that outlive the broker are kept. Whoever writes there makes it. */

@@ -1,6 +1,7 @@
 import { lstatSync, mkdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { join, resolve, win32 } from "node:path";
 import { socketPath } from "./broker-address.ts";
+import { holds } from "./caller-paths.ts";
 import { messageOf, RdpError } from "./errors.ts";
 
 const HINT = "Set RDPCLI_RUNTIME_DIR to a short path that only you can write to.";
@@ -40,8 +41,7 @@ export function openRuntimeFolder(chosen: string | undefined = process.env.RDPCL
 
 /** Node cannot read who may open a folder on Windows. A user's profile is closed to others, and most other places are not. */
 export function checkInProfile(folder: string, profile: string): void {
-  const way = win32.relative(profile, folder);
-  if (way.split("\\")[0] !== ".." && !win32.isAbsolute(way)) return;
+  if (holds(profile, folder, win32)) return;
   throw new RdpError(
     "permission_denied",
     `Other users may be able to read the runtime folder ${folder}.`,

@@ -120,6 +120,7 @@ test("the tarball has every file that its pages link to, and the licences of wha
     ["cli.cjs", "commander"],
     ["broker.js", "ssh2"],
     ["viewer-framework.js", "fastify"],
+    ["mcp.js", "ajv"],
   ])
     expect(await read(`dist/${name}`)).toMatch(new RegExp(`includes ${library}\\.[^*]+Copyright`));
 });
