@@ -1,5 +1,5 @@
 import { abortable, bounded, pause } from "../async/abort.ts";
-import type { Action, Dispatch } from "../desktop/desktop.ts";
+import type { Action, Dispatch, Layout } from "../desktop/desktop.ts";
 import type { Point } from "../desktop/geometry.ts";
 import { keysymsOfText } from "../desktop/keysyms.ts";
 import type { Request } from "../perception/accessibility/bus.ts";
@@ -27,6 +27,11 @@ export class GatedHand implements Hand {
   readonly #dispatch: Dispatch;
   #wanted: Wanted = {};
   #target: Element | undefined;
+  #layout: Layout | undefined;
+  /** Whether the app may have yet to work through something that was sent. */
+  #isPending = false;
+  /** Whether `latest` was read after the last input, with no wait since. */
+  #isCurrent = false;
 
   constructor(context: InputContext) {
     const { call, session, link, dispatch } = context;
@@ -37,14 +42,17 @@ export class GatedHand implements Hand {
       sending: () => {
         dispatch.sending();
         this.hasSent = true;
+        this.#isPending = true;
+        this.#isCurrent = false;
       },
     };
   }
 
   /** The control that some flags name. Of several with one name, those with these roles win. */
   async find(flags: ControlFlags, preferred?: string[]): Promise<Element> {
-    const { token, follow } = this.#context;
-    const [named] = await Promise.all([controlIn(this.sight, token, flags, preferred), follow()]);
+    const { desktop, token, follow } = this.#context;
+    const [named, layout] = await Promise.all([controlIn(this.sight, token, flags, preferred), desktop.survey(this.sight.signal), follow()]);
+    this.#layout = layout;
     this.latest = named.reading;
     this.#wanted = named.wanted;
     this.#target = named.element;
@@ -52,15 +60,27 @@ export class GatedHand implements Hand {
   }
 
   async read(): Promise<Reading> {
-    const { desktop, follow } = this.#context;
-    const { signal } = this.sight;
-    if (this.hasSent) await bounded(RESULT_MS, signal, (inTime) => desktop.acknowledge(inTime));
+    const { follow } = this.#context;
+    if (this.#isPending) await bounded(RESULT_MS, this.sight.signal, (inTime) => this.#acknowledge(inTime));
     const [reading] = await Promise.all([
       readTree(this.sight, { ...this.#narrowed(), scope: "all" }),
       follow(),
     ]);
     this.latest = reading;
+    this.#isCurrent = this.hasSent;
     return reading;
+  }
+
+  /** The focus mostly stays in its window, so that is asked while we find out whether it has. */
+  async #acknowledge(signal: AbortSignal): Promise<void> {
+    const { desktop } = this.#context;
+    const before = this.#layout;
+    const early = before && desktop.acknowledge(signal, before);
+    early?.catch(() => {});
+    const now = await desktop.survey(signal);
+    this.#layout = now;
+    await (early && before.focus?.window === now.focus?.window ? early : desktop.acknowledge(signal, now));
+    this.#isPending = false;
   }
 
   /** Most of a spreadsheet's tree is cells, which matter only to scroll by or to choose from. */
@@ -73,6 +93,8 @@ export class GatedHand implements Hand {
   }
 
   async until<T>(test: (reading: Reading) => T | undefined | false, ms = RESULT_MS): Promise<T | undefined> {
+    const known = this.#isCurrent && test(this.latest);
+    if (known) return known;
     const deadline = performance.now() + ms;
     for (;;) {
       const isLast = performance.now() >= deadline;
@@ -89,6 +111,7 @@ export class GatedHand implements Hand {
 
   async rest(): Promise<void> {
     const { link, signal } = this.sight;
+    this.#isCurrent = false;
     const rest = { quietMs: QUIET_MS, unchangedMs: QUIET_MS };
     await bounded(REST_MS, signal, async (inTime) => settle(link, await sceneOf(link, inTime), rest, inTime));
   }

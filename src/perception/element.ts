@@ -13,6 +13,7 @@ export type State =
   | "expanded"
   | "collapsed"
   | "readonly"
+  | "invalid"
   | "password"
   | "multiline"
   /** Scrolled out of view. */

@@ -167,7 +167,10 @@ test("reaches a page's controls past a sticky header, in scrolled parts, frames 
 }) => {
   const { session, page } = await openChromium(connect, await readFile(appFile("web-hurdles.html"), "utf8"));
   const agent = new Reader(session);
-  await agent.sets("Time", "4:30 PM");
+  expect((await agent.sets("Time", "4:30 PM")).tree).toMatch(/"Time" = "04:30\sPM".* invalid/);
+  expect((await agent.sets("Time", "10:15")).tree).not.toContain("invalid");
+  expect(await agent.tries("set-value", "--name", "Period", "--value", "2027-03-04")).toMatchObject(failure("usage", "2 parts"));
+  await agent.sets("Period", "2027-03");
   expect(await agent.tries("set-value", "--name", "When", "--value", "2027-02-29T14:30")).toMatchObject(
     refused("range"),
   );
@@ -179,7 +182,8 @@ test("reaches a page's controls past a sticky header, in scrolled parts, frames 
   for (const name of ["Item 25", "Inner", "a link on two lines"]) await agent.does("click", "--name", name);
   await agent.sets("Body", "Dear Ada,\nThanks.");
   await expect.poll(page.reported).toEqual({
-    time: "16:30",
+    time: "10:15",
+    period: "2027-03",
     when: "2028-02-29T14:30",
     saws: "4",
     agree: "on",

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { contains, intersection } from "../../src/desktop/geometry.ts";
 import type { Element } from "../../src/perception/element.ts";
-import { hasTaken, inFieldOrder } from "../../src/perception/operate/values.ts";
+import { fillingOf } from "../../src/perception/operate/date-parts.ts";
+import { hasTaken } from "../../src/perception/operate/values.ts";
 import { type Selector, theOne } from "../../src/perception/selector.ts";
 import { uncovered } from "../../src/perception/uncovered.ts";
 import { RdpError } from "../../src/protocol/errors.ts";
@@ -103,11 +104,24 @@ test.for([
 });
 
 test.for([
-  ["2027-03-04", [31, 12, 275760], "04/03/2027"],
-  ["2027-03-04T00:30", [12, 31, 275760, 12, 59, 2], "03/04/2027, 12:30 AM"],
-  ["14:30", [12, 59, 2], "02:30 PM"],
-  ["14:30", [23, 59, 59], "14:30:00"],
-  ["4:30 PM", [12, 59, 2], "4:30 PM"],
-] as const)("%s in a browser's field with parts up to %j is typed as %s", ([value, limits, typed]) => {
-  expect(inFieldOrder(value, [...limits])).toBe(typed);
+  ["2027-03-04", [31, 12, 275760], "04032027"],
+  ["2027-03-04", [275760, 12, 31], "2027\t0304"],
+  ["2027-03-04", [3, 10, 2027], undefined],
+  ["2027-03-04", [12, 31, 275760, 12, 59, 2], undefined],
+  ["2027-03-04T00:30", [12, 31, 275760, 12, 59, 2], "03042027\t12301"],
+  ["2027-03-04T00:30", [12, 31, 2030, 23, 59], "030420270030"],
+  ["2027-03", [12, 275760], "03\t2027"],
+  ["2027-03", [53, 275760], undefined],
+  ["2027-W09", [53, 275760], "092027"],
+  ["14:30", [2, 12, 59], "2\t0230"],
+  ["14:30", [23, 59, 59], "143000"],
+  ["14:30:07", [23, 59], undefined],
+  ["14:30", [12, 31, 275760], undefined],
+  ["4:30 PM", [12, 59, 2], undefined],
+  ["any text", [], undefined],
+  ["2027-03-04", [12, 275760], undefined],
+  ["2027-W09", [12, 275760], undefined],
+] as const)("%s in a browser's field with parts up to %j is typed as %j", ([value, limits, typed]) => {
+  const parts = limits.map((most) => ({ most, isFixed: false }));
+  expect(fillingOf(value, parts)?.keys).toBe(typed);
 });

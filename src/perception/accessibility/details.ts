@@ -66,9 +66,13 @@ async function addValue(inquiry: Inquiry, node: Node): Promise<void> {
     (has(node, "editable") && (role === "combobox" || role === "paragraph" || role === "cell")) ||
     (role === "cell" && !node.name && !isWeb);
   if (role === "spinbutton" && lineOf(node).some((outer) => outer.role === "date")) {
-    const shown = (await inquiry.dictionary(ABOUT.attributes(address))).valuetext;
+    const [{ valuetext }, number, most] = await Promise.all([
+      inquiry.dictionary(ABOUT.attributes(address)),
+      inquiry.number(property(address, "Value", "CurrentValue")),
+      inquiry.number(property(address, "Value", "MaximumValue")),
+    ]);
     // A part that is filled in has two digits.
-    node.value = shown && shown !== "0" ? shown : "--";
+    Object.assign(node, { most }, valuetext && valuetext !== "0" ? { value: valuetext, number } : { value: "--" });
   } else if (holdsText) Object.assign(node, await textOf(inquiry, node, VALUE_LENGTH));
   else if (role === "slider" || role === "progressbar") {
     const number = await inquiry.number(property(address, "Value", "CurrentValue"));

@@ -160,6 +160,7 @@ function statesOf(node: Node, role: string): State[] {
     expanded: has(node, "expanded"),
     collapsed: role !== "combobox" && has(node, "expandable") && !has(node, "expanded"),
     readonly: node.role === "textbox" && (has(node, "readOnly") || !has(node, "editable")),
+    invalid: isActive && has(node, "invalid"),
     password: node.isPassword,
     multiline: role === "textbox" && has(node, "multiline"),
   };

@@ -25,6 +25,7 @@ const FLAGS = {
   visible: 30,
   managesDescendants: 31,
   indeterminate: 32,
+  invalid: 36,
   readOnly: 43,
 } as const;
 
@@ -59,6 +60,9 @@ export interface Node {
   value?: string;
   /** The length of the whole value, in characters. */
   length?: number;
+  /** For a part of a browser's date field: its number, unless it is empty, and the highest that it takes. */
+  number?: number;
+  most?: number;
   isPassword?: boolean;
   isTerminal?: boolean;
   /** What could stand in for a name: the label that it points to, and its tooltip or placeholder. */

@@ -13,7 +13,7 @@ export const RESULT_MS = 2000;
 /** One input command's means to look, act and look again. All that it sends has passed the gate. */
 export interface Hand {
   read(): Promise<Reading>;
-  /** Reads until `test` gives something. After `ms` the result is undefined. */
+  /** Reads until `test` gives something, starting with `latest` if that has just been read. After `ms` the result is undefined. */
   until<T>(test: (reading: Reading) => T | undefined | false, ms?: number): Promise<T | undefined>;
   readonly latest: Reading;
   inquire(): Promise<Inquiry>;

@@ -22,6 +22,8 @@ const CHOICES = new Set([
 const ARROW_WIDTH = 24;
 /** How long a busy browser may take over each option that the arrow keys pass. */
 const STEP_MS = 25;
+/** How long it may take to show a list of hundreds. */
+const OPEN_MS = 8000;
 
 export interface Chosen {
   value: string;
@@ -54,7 +56,7 @@ async function fromDropDown(hand: Hand, box: Element, name: string): Promise<Cho
 
   if (!isOpen(closed)) {
     await click(hand, point);
-    if (!(await hand.until(isOpen)))
+    if (!(await hand.until(isOpen, OPEN_MS)))
       throw undelivered("rejected", `The ${describe(box)} was clicked, but showed no options.`, LOOK);
     await hand.rest();
     await hand.read();

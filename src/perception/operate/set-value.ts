@@ -4,9 +4,10 @@ import { textOf, VALUE_LENGTH } from "../accessibility/details.ts";
 import { property, setNumber } from "../accessibility/inquiry.ts";
 import { descendantsOf, has, lineOf, type Node } from "../accessibility/node.ts";
 import { describe, type Element, type Reading } from "../element.ts";
+import { fillingOf, isImpossibleDay, type Part } from "./date-parts.ts";
 import { click, type Hand, LOOK, press, twinIn, undelivered, unfit } from "./hand.ts";
 import { isBehindPopup, reach } from "./reach.ts";
-import { hasTaken, inFieldOrder, isDate, isImpossibleDay, numberOf, partsOfDate } from "./values.ts";
+import { hasTaken, isDate, numberOf, partsOfDate } from "./values.ts";
 
 export const SETTABLE = ["textbox", "spinbutton", "combobox", "slider", "cell"];
 /** Longer text is pasted, as is any with a tab or a line end, which an editor would act on if typed. */
@@ -16,6 +17,10 @@ const FOCUS_MS = 500;
 const COMPLETION_MS = 150;
 const VERIFY_MS = 1000;
 const INSET = 16;
+const ADVICE: Record<string, string> = {
+  cell: " A spreadsheet keeps digits as text after an apostrophe.",
+  date: " Give a date or a time as in 2027-12-24, 16:30 or 2027-12-24T16:30.",
+};
 
 export interface Entered {
   /** What the field shows now. A password's is never read. */
@@ -24,7 +29,7 @@ export interface Entered {
 }
 
 /** Replaces what a field holds, by the keys that a person would press, and reads it back. */
-export async function setValue(hand: Hand, found: Element, given: string): Promise<Entered> {
+export async function setValue(hand: Hand, found: Element, value: string): Promise<Entered> {
   const { node, role, states } = found;
   if (!node || !SETTABLE.includes(role) || (role === "combobox" && !editorOf(found)))
     throw unfit(found, "given a value");
@@ -38,15 +43,15 @@ export async function setValue(hand: Hand, found: Element, given: string): Promi
   const isReadOnly = states.includes("readonly") || (role === "cell" && !has(node, "editable"));
   if (isReadOnly && !states.includes("disabled"))
     throw undelivered("readonly", `The ${describe(found)} is read-only.`, "Choose another field.");
-  if (!states.includes("multiline") && /[\t\n]/.test(given)) {
+  if (!states.includes("multiline") && /[\t\n]/.test(value)) {
     throw new RdpError(
       "usage",
       `The ${describe(found)} takes one line, and the value has a tab or a line end.`,
       "Leave that out. To send the form afterwards, use `key --keys Enter`.",
     );
   }
-  await checkRange(hand, found, node, given);
-  const value = node.role === "date" ? await inOwnOrder(hand, node, given) : given;
+  await checkRange(hand, found, node, value);
+  if (node.role === "date") checkDate(found, value);
 
   const field = await put(hand, found, value);
   // The app may have moved on, as after the last digit of a code.
@@ -58,7 +63,7 @@ export async function setValue(hand: Hand, found: Element, given: string): Promi
 
   const what =
     shown === undefined ? "did not take every character" : `made ${JSON.stringify(quoted)} of that value`;
-  const hint = `It may have a format or a limit.${role === "cell" ? " A spreadsheet keeps digits as text after an apostrophe." : ""}`;
+  const hint = `It may have a format or a limit.${ADVICE[node.role] ?? ""}`;
   throw undelivered("rejected", `The ${describe(found)} ${what}.`, hint, {
     value: quoted,
     previous: found.value,
@@ -97,19 +102,23 @@ async function restore(hand: Hand, before: Element, now: Element): Promise<boole
   return (await put(hand, now, value).catch(ifUndelivered))?.value === value;
 }
 
-async function inOwnOrder(hand: Hand, field: Node, value: string): Promise<string> {
-  const inquiry = await hand.inquire();
-  const limitOf = async ({ address }: Node): Promise<number> =>
-    (await inquiry.number(property(address, "Value", "MaximumValue"))) ?? 0;
-  const limits = await Promise.all(partsOf(field).map(limitOf));
-  const ordered = inFieldOrder(value, limits);
-  if (!isImpossibleDay(ordered, limits)) return ordered;
-  throw undelivered("range", "That month has no such day.", "Give a date that exists.");
+/** Only a browser's field for a date or a time has any. */
+function partsOf(field: Node | undefined): (Node & Part)[] {
+  return (field?.role === "date" ? descendantsOf(field) : [])
+    .filter(({ role }) => role === "spinbutton")
+    .map((part) => ({ ...part, most: part.most ?? 0, isFixed: !has(part, "focusable") }));
 }
 
-/** Of a browser's date field. */
-function partsOf(field: Node): Node[] {
-  return descendantsOf(field).filter(({ role }) => role === "spinbutton");
+function checkDate(field: Element, value: string): void {
+  const parts = partsOf(field.node);
+  if (/^\d{4}-/.test(value) && !fillingOf(value, parts))
+    throw new RdpError(
+      "usage",
+      `That value cannot be matched to the ${parts.length} parts of the ${describe(field)}.`,
+      "Give every part, in the order that the field shows, with / between those of a date.",
+    );
+  if (isImpossibleDay(value, parts))
+    throw undelivered("range", "That month has no such day.", "Give a date that exists.");
 }
 
 async function checkRange(hand: Hand, field: Element, { address }: Node, value: string): Promise<void> {
@@ -147,8 +156,8 @@ async function enter(hand: Hand, field: Element, point: Point, value: string): P
   if (!hasFocus(typed, field)) return;
   const shown = twinIn(typed, field)?.value ?? "";
   // A field that completes words has put its guess behind the caret.
-  if (value && shown !== value && shown.startsWith(value) && field.role !== "spinbutton")
-    await press(hand, "Delete");
+  const mayComplete = field.role !== "spinbutton" && field.node?.role !== "date";
+  if (mayComplete && value && shown !== value && shown.startsWith(value)) await press(hand, "Delete");
   if (!isOfBrowser(field)) await commit(hand, field);
 }
 
@@ -204,8 +213,9 @@ function keysOf(field: Element, value: string): string {
     return partsOfDate(value)
       .map((part) => part.replace(/^\d$/, "0$&"))
       .join("");
+  if (field.node?.role !== "date") return value;
   // In a browser a space opens the calendar, and a year does not move on by itself.
-  return field.node?.role === "date" ? value.replace(/\s+(?=\p{L})/u, "").replace(/,?\s+/, "\t") : value;
+  return fillingOf(value, partsOf(field.node))?.keys ?? value.replace(/\s+(?=\p{L})/u, "").replace(/,?\s+/, "\t");
 }
 
 /** What has the next keys replace the old value. */
@@ -226,6 +236,9 @@ function keysToClear({ role, node }: Element): string {
 function holds({ role, name, value, states, node }: Element, wanted: string): boolean {
   if (states.includes("password"))
     return node?.length === [...wanted].length || node?.length === wanted.length;
+  const parts = partsOf(node);
+  const numbers = fillingOf(wanted, parts)?.numbers;
+  if (numbers) return parts.every((part, at) => part.number === numbers[at]);
   return hasTaken(wanted, value ?? (role === "cell" ? name : ""), node?.role === "date" ? "date" : role);
 }
 

@@ -19,37 +19,6 @@ export function isDate(text: string): boolean {
   return /\d\D+\d/.test(text) && numbersIn(text).length === 0;
 }
 
-/**
- * An ISO date, time or both, as a browser's field shows it in the user's locale. `limits` has the highest
- * value of each of the field's parts, which tells them apart. Any other value is left as it is.
- */
-export function inFieldOrder(value: string, limits: number[]): string {
-  const [, year, month, day, hour, ...rest] =
-    /^(?:(\d{4})-(\d\d)-(\d\d))?(?:(?:^|[T ])([01]?\d|2[0-3]):(\d\d)(?::(\d\d))?)?$/.exec(value) ?? [];
-  const [ofDate, ofTime] = [limits.slice(0, year ? 3 : 0), limits.slice(year ? 3 : 0)];
-  if ((!year && !hour) || Boolean(year) !== limits.some((most) => most > 999)) return value;
-  const date = ofDate.map((most) => (most > 31 ? year : most > 12 ? day : month)).join("/");
-  if (!hour) return date;
-  const hasHalves = ofTime.includes(2);
-  const hours = String(hasHalves ? Number(hour) % 12 || 12 : Number(hour)).padStart(2, "0");
-  const hasSeconds = ofTime.filter((most) => most === 59).length > 1;
-  const [minutes, seconds = "00"] = rest;
-  const clock = [hours, minutes, ...(hasSeconds || seconds !== "00" ? [seconds] : [])].join(":");
-  const time = hasHalves ? `${clock} ${Number(hour) < 12 ? "AM" : "PM"}` : clock;
-  return date ? `${date}, ${time}` : time;
-}
-
-/** A browser's field shows a day such as 31 February, but gives its page nothing. */
-export function isImpossibleDay(value: string, limits: number[]): boolean {
-  const parts = partsOfDate(value).map(Number);
-  const [year, month, day] = [
-    (most: number) => most > 999,
-    (most: number) => most === 12,
-    (most: number) => most === 31,
-  ].map((test) => parts[limits.findIndex(test)]);
-  return Boolean(year && month && day && day > new Date(Date.UTC(year, month, 0)).getUTCDate());
-}
-
 export function partsOfDate(text: string): string[] {
   return text.match(/\d+|\p{L}+/gu) ?? [];
 }
