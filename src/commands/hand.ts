@@ -51,7 +51,11 @@ export class GatedHand implements Hand {
   /** The control that some flags name. Of several with one name, those with these roles win. */
   async find(flags: ControlFlags, preferred?: string[]): Promise<Element> {
     const { desktop, token, follow } = this.#context;
-    const [named, layout] = await Promise.all([controlIn(this.sight, token, flags, preferred), desktop.survey(this.sight.signal), follow()]);
+    const [named, layout] = await Promise.all([
+      controlIn(this.sight, token, flags, preferred),
+      desktop.survey(this.sight.signal),
+      follow(),
+    ]);
     this.#layout = layout;
     this.latest = named.reading;
     this.#wanted = named.wanted;

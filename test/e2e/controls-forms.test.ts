@@ -169,7 +169,9 @@ test("reaches a page's controls past a sticky header, in scrolled parts, frames 
   const agent = new Reader(session);
   expect((await agent.sets("Time", "4:30 PM")).tree).toMatch(/"Time" = "04:30\sPM".* invalid/);
   expect((await agent.sets("Time", "10:15")).tree).not.toContain("invalid");
-  expect(await agent.tries("set-value", "--name", "Period", "--value", "2027-03-04")).toMatchObject(failure("usage", "2 parts"));
+  expect(await agent.tries("set-value", "--name", "Period", "--value", "2027-03-04")).toMatchObject(
+    failure("usage", "2 parts"),
+  );
   await agent.sets("Period", "2027-03");
   expect(await agent.tries("set-value", "--name", "When", "--value", "2027-02-29T14:30")).toMatchObject(
     refused("range"),

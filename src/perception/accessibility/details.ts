@@ -72,7 +72,11 @@ async function addValue(inquiry: Inquiry, node: Node): Promise<void> {
       inquiry.number(property(address, "Value", "MaximumValue")),
     ]);
     // A part that is filled in has two digits.
-    Object.assign(node, { most }, valuetext && valuetext !== "0" ? { value: valuetext, number } : { value: "--" });
+    Object.assign(
+      node,
+      { most },
+      valuetext && valuetext !== "0" ? { value: valuetext, number } : { value: "--" },
+    );
   } else if (holdsText) Object.assign(node, await textOf(inquiry, node, VALUE_LENGTH));
   else if (role === "slider" || role === "progressbar") {
     const number = await inquiry.number(property(address, "Value", "CurrentValue"));

@@ -45,7 +45,8 @@ function dateIn(limits: number[], year: string, other?: string, month?: string):
     return digits ? [{ digits, stays: !other }] : [];
   });
   const count = (test: (most: number) => boolean): number => limits.filter(test).length;
-  const isClear = count((most) => most > MILLISECONDS) === 1 && count((most) => most <= MONTHS) === (month ? 1 : 0);
+  const isClear =
+    count((most) => most > MILLISECONDS) === 1 && count((most) => most <= MONTHS) === (month ? 1 : 0);
   return isClear ? fillings : undefined;
 }
 
@@ -53,7 +54,8 @@ function timeIn(limits: number[], time: string): Filling[] | undefined {
   const [hour = 0, ...rest] = time.split(":").map(Number);
   const [most = 0, ...others] = limits.filter((each) => each !== HALVES);
   const halves = limits.length - others.length - 1;
-  const isClear = (halves === 1 || (halves === 0 && most !== 12)) && limits.every((each) => each <= MILLISECONDS);
+  const isClear =
+    (halves === 1 || (halves === 0 && most !== 12)) && limits.every((each) => each <= MILLISECONDS);
   if (!isClear || rest.slice(others.length).some(Boolean)) return undefined;
   // Some clocks of 12 hours count from 0 to 11.
   const numbers = [halves ? hour % 12 || (most === 11 ? 0 : 12) : hour, ...rest];
@@ -69,6 +71,10 @@ export function isImpossibleDay(value: string, parts: Part[]): boolean {
   const numbers = fillingOf(value, parts)?.numbers ?? partsOfDate(value).map(Number);
   const upTo = (from: number, to: number): number | undefined =>
     numbers[parts.slice(0, 3).findIndex(({ most }) => most > from && most <= to)];
-  const [month, day, year] = [upTo(0, MONTHS), upTo(MONTHS, 31), upTo(MILLISECONDS, Number.POSITIVE_INFINITY)];
+  const [month, day, year] = [
+    upTo(0, MONTHS),
+    upTo(MONTHS, 31),
+    upTo(MILLISECONDS, Number.POSITIVE_INFINITY),
+  ];
   return Boolean(year && month && day && day > new Date(Date.UTC(year, month, 0)).getUTCDate());
 }

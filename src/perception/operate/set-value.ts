@@ -215,7 +215,9 @@ function keysOf(field: Element, value: string): string {
       .join("");
   if (field.node?.role !== "date") return value;
   // In a browser a space opens the calendar, and a year does not move on by itself.
-  return fillingOf(value, partsOf(field.node))?.keys ?? value.replace(/\s+(?=\p{L})/u, "").replace(/,?\s+/, "\t");
+  return (
+    fillingOf(value, partsOf(field.node))?.keys ?? value.replace(/\s+(?=\p{L})/u, "").replace(/,?\s+/, "\t")
+  );
 }
 
 /** What has the next keys replace the old value. */
