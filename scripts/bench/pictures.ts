@@ -39,9 +39,9 @@ export async function makePictures(folder: string, content: Content, size: Size)
   }
   const browser = await startBrowser();
   const page = await browser.newPage({ viewport: size });
-  const words = mixedText(400_000).replaceAll(/[<&]/g, " ");
+  const words = mixedText(50_000).replaceAll(/[<&]/g, " ");
   for (const [turn, path] of paths.entries()) {
-    const text = `<body style="font:15px 'DejaVu Sans'">${words.slice(turn * 70_001).slice(0, 100_000)}`;
+    const text = `<body style="font:15px 'DejaVu Sans'">${words.slice(turn * 7001).slice(0, 15_000)}`;
     await page.setContent(content === "text" ? text : await busyPage(300, turn));
     await page.screenshot({ path });
   }
