@@ -88,6 +88,8 @@ export interface PixelWatcher {
   damaged(box?: Box): void;
   /** Each of these boxes has at least one changed pixel in its first row and in its last. `painted` follows. */
   changing(boxes: Box[]): void;
+  /** A part of what `painted` is about to bring, which over a slow link comes well before the rest. */
+  arriving(patches: Patch[]): void;
   /** Whatever is drawn after `asOf`, a `performance.now()`, will be reported as damage. */
   painted(patches: Patch[], asOf: number): void;
 }

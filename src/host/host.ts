@@ -8,6 +8,8 @@ export interface Host {
   readonly name: string;
   /** Fires, with the error to report, when the host is closed or out of reach. */
   readonly closed: AbortSignal;
+  /** How many zero bytes an open socket for pixels carries in the time of a round trip. 0 unless it compresses them. */
+  readonly zerosPerRoundTrip: number;
   /** Starts a `/bin/sh` that leads a process group of its own. */
   openShell(signal: AbortSignal, x11?: X11Forwarding): Promise<Shell>;
   /** Connects to a Unix socket, or to a port as the host sees it. `traffic` tells a slow link whether compressing it is worth the time. */

@@ -24,14 +24,16 @@ const ADLER_RUN = 2048;
 const deflate = promisify(deflateRaw);
 const encoded = new WeakMap<Buffer, Promise<EncodedBand>>();
 
-export async function encodeFrame({ width, height, bands }: Frame): Promise<Buffer> {
-  const parts = await Promise.all(
-    bands.map((band) => {
-      const part = encoded.get(band) ?? encodeBand(band, width * 3);
-      encoded.set(band, part);
-      return part;
-    }),
+/** Does the slow part of `encodeFrame`, which then finds it done. */
+export function encodeBands({ width, bands }: Frame): Promise<EncodedBand[]> {
+  return Promise.all(
+    bands.map((band) => encoded.getOrInsertComputed(band, () => encodeBand(band, width * 3))),
   );
+}
+
+export async function encodeFrame(frame: Frame): Promise<Buffer> {
+  const { width, height } = frame;
+  const parts = await encodeBands(frame);
 
   let [a, b]: Adler = [1, 0];
   for (const { adler, length } of parts) {
@@ -57,7 +59,11 @@ async function encodeBand(band: Buffer, rowBytes: number): Promise<EncodedBand> 
   const rows = Buffer.alloc(band.length + band.length / rowBytes);
   for (let from = 0, to = 1; from < band.length; from += rowBytes, to += rowBytes + 1)
     band.copy(rows, to, from, from + rowBytes);
-  const deflating = deflate(rows, { level: 2, finishFlush: constants.Z_SYNC_FLUSH });
+  const deflating = deflate(rows, {
+    level: 1,
+    chunkSize: rows.length + 64,
+    finishFlush: constants.Z_SYNC_FLUSH,
+  });
   const adler = adlerFromZero(rows);
   return { chunk: chunk("IDAT", await deflating), adler, length: rows.length };
 }

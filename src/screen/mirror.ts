@@ -2,8 +2,9 @@ import { abortable, pause, scoped } from "../async/abort.ts";
 import { Changes } from "../async/changes.ts";
 import type { PixelSource } from "../desktop/desktop.ts";
 import { type Box, contains } from "../desktop/geometry.ts";
+import { encodeBands } from "./banded-png.ts";
 import { isMoreThanCaret, looksDifferent } from "./difference.ts";
-import { blackFrame, type Frame, paint } from "./frame.ts";
+import { blackFrame, type Frame, paint, sharing } from "./frame.ts";
 
 /** How long after a command the mirror keeps up with the screen, expecting the next one. */
 const ATTENTION_MS = 20_000;
@@ -21,6 +22,8 @@ export class Mirror {
   readonly changes = new Changes();
   readonly #source: PixelSource;
   #frame = blackFrame({ width: 0, height: 0 });
+  /** The frame with the part of a change that has come so far. Nothing sees it: it is only there to be encoded. */
+  #draft: Frame | undefined;
   readonly #stirs = new Changes();
   readonly #foreseeing = new Set<(boxes: Box[]) => void>();
   #changedAt = 0;
@@ -48,7 +51,16 @@ export class Mirror {
       changing: (boxes) => {
         for (const listener of this.#foreseeing) listener(boxes);
       },
-      painted: (patches, asOf) => this.#show(paint(this.#frame, patches), asOf),
+      arriving: (patches) => {
+        if (performance.now() > this.#attentiveUntil) return;
+        this.#draft = paint(this.#draft ?? this.#frame, patches);
+        void encodeBands(this.#draft);
+      },
+      painted: (patches, asOf) => {
+        const frame = paint(this.#frame, patches);
+        const draft = this.#draft;
+        this.#show(draft ? sharing(frame, this.#frame, draft) : frame, asOf);
+      },
     });
   }
 
@@ -154,6 +166,7 @@ export class Mirror {
   }
 
   #show(frame: Frame, asOf: number): void {
+    this.#draft = undefined;
     if (frame === this.#frame) return;
     this.#frame = frame;
     this.#changedAt = asOf;

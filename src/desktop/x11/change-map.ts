@@ -1,11 +1,11 @@
-import type { Box, Size } from "../geometry.ts";
+import { type Box, intersection, type Size } from "../geometry.ts";
 
 // A change map has one row for each row of the screen and one pixel for each of a few columns of it.
 // That pixel is black if nothing in its stretch of the row has changed.
 
 const COLUMNS = 8;
-/** Unchanged rows between two changed ones that cost less to fetch than a request of their own. */
-const BRIDGED_ROWS = 4;
+/** A large change comes in strips of this many rows, so that one can be encoded while the next travels. */
+const STRIP_ROWS = 128;
 
 export function columnsOf({ width }: Size): { x: number; width: number }[] {
   const step = Math.ceil(width / COLUMNS);
@@ -15,8 +15,17 @@ export function columnsOf({ width }: Size): { x: number; width: number }[] {
   }));
 }
 
-/** Boxes that cover every change, given the map as three bytes a pixel. */
-export function changedBoxes(map: Buffer, screen: Size): Box[] {
+/** The parts of these boxes in each strip of the screen, from the top. */
+export function inStrips(boxes: Box[], { width, height }: Size): Box[][] {
+  return Array.from({ length: Math.ceil(height / STRIP_ROWS) }, (_, index) =>
+    boxes.flatMap(
+      (box) => intersection(box, { x: 0, y: index * STRIP_ROWS, width, height: STRIP_ROWS }) ?? [],
+    ),
+  );
+}
+
+/** Boxes that cover every change, given the map as three bytes a pixel. They span gaps of up to `bridgedRows`. */
+export function changedBoxes(map: Buffer, screen: Size, bridgedRows: number): Box[] {
   const columns = columnsOf(screen);
   const boxes: Box[] = [];
   for (const [index, column] of columns.entries()) {
@@ -24,7 +33,7 @@ export function changedBoxes(map: Buffer, screen: Size): Box[] {
     for (let y = 0; y < screen.height; y++) {
       const at = (y * columns.length + index) * 3;
       if (!map[at] && !map[at + 1] && !map[at + 2]) continue;
-      if (open && y - (open.y + open.height) <= BRIDGED_ROWS) {
+      if (open && y - (open.y + open.height) <= bridgedRows) {
         open.height = y - open.y + 1;
       } else {
         open = { ...column, y, height: 1 };

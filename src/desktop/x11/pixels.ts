@@ -1,5 +1,5 @@
 import { RdpError } from "../../protocol/errors.ts";
-import type { PixelSource, PixelWatcher } from "../desktop.ts";
+import type { Patch, PixelSource, PixelWatcher } from "../desktop.ts";
 import { area, type Box, contains, intersection, type Size, sameSize, union, wholeOf } from "../geometry.ts";
 import type { XConnection } from "./connection.ts";
 import { Shadow } from "./shadow.ts";
@@ -9,6 +9,7 @@ import { EVENT_MASK, type Extensions } from "./wire.ts";
 const DELTA_RECTANGLES = 1;
 /** Damage up to this many pixels is fetched as it is. For more, it pays to ask first what really changed. */
 const SMALL_DAMAGE = 200_000;
+const BYTES_A_PIXEL = 4;
 const MAX_DAMAGE_BOXES = 64;
 const MAX_PIXELS = 8192 * 8192;
 
@@ -18,23 +19,25 @@ export class X11Pixels implements PixelSource {
   readonly #damage: Extensions["damage"];
   readonly #damageId: number;
   readonly #shadow: Shadow;
+  readonly #zerosPerRoundTrip: number;
   #watcher: PixelWatcher | undefined;
   #dirty: Box[];
   /** Each round that awaits its first reply collects the damage that it hears of meanwhile. */
   readonly #listening = new Set<Box[]>();
   #rounds: Promise<unknown> = Promise.resolve();
 
-  static async start(x: XConnection): Promise<X11Pixels> {
+  static async start(x: XConnection, zerosPerRoundTrip: number): Promise<X11Pixels> {
     x.send("ChangeWindowAttributes", x.root, { eventMask: EVENT_MASK.structureNotify });
     let size: Size = { width: x.screen.pixel_width, height: x.screen.pixel_height };
     const stop = x.on("ConfigureNotify", ({ width, height }) => (size = { width, height }));
     const damage = await x.extension("damage").finally(stop);
     if (area(size) > MAX_PIXELS) throw tooLarge(size);
-    return new X11Pixels(x, damage, size);
+    return new X11Pixels(x, damage, size, zerosPerRoundTrip);
   }
 
-  private constructor(x: XConnection, damage: Extensions["damage"], size: Size) {
+  private constructor(x: XConnection, damage: Extensions["damage"], size: Size, zerosPerRoundTrip: number) {
     this.#x = x;
+    this.#zerosPerRoundTrip = zerosPerRoundTrip;
     this.#damage = damage;
     this.#damageId = x.newId();
     this.#shadow = new Shadow(x, size);
@@ -63,39 +66,46 @@ export class X11Pixels implements PixelSource {
    * each counts as done only with those before it, which may have taken damage that it needs.
    */
   async #round(): Promise<boolean> {
-    const own = this.#fetchDamage();
+    const own = this.#fetchDamage(this.#rounds);
     this.#rounds = Promise.allSettled([this.#rounds, own]).then(() => {});
     await this.#rounds;
     return own;
   }
 
   /** Resolves to whether it missed damage that was still on its way to us. */
-  async #fetchDamage(): Promise<boolean> {
+  async #fetchDamage(earlier: Promise<unknown>): Promise<boolean> {
     this.#x.closed.throwIfAborted();
     const size = this.#shadow.size;
     const dirty = this.#dirty;
     this.#dirty = [];
     this.#damage.Subtract(this.#damageId, 0, 0);
 
-    const isSmall = dirty.reduce((sum, box) => sum + area(box), 0) <= SMALL_DAMAGE;
     const heard: Box[] = [];
-    try {
-      if (isSmall) {
-        this.#listening.add(heard);
-        this.#shadow.capture(dirty);
-      }
-      const boxes = isSmall ? dirty : await this.#shadow.captureChanges();
-      if (size !== this.#shadow.size) return true;
-      const comparedAt = performance.now();
-      if (!isSmall) this.#watcher?.changing(boxes);
-      if (isSmall && boxes.length === 0) await this.#x.sync();
-      const patches = await this.#shadow.read(boxes);
-      const asOf = isSmall ? performance.now() : comparedAt;
-      if (size === this.#shadow.size && patches.length > 0) this.#watcher?.painted(patches, asOf);
-      return heard.some((late) => !dirty.some((box) => contains(box, late)));
-    } finally {
-      this.#listening.delete(heard);
+    let patches: Patch[];
+    let asOf: number;
+    if (dirty.reduce((sum, box) => sum + area(box), 0) <= SMALL_DAMAGE) {
+      this.#listening.add(heard);
+      this.#shadow.capture(dirty);
+      const reading = dirty.length > 0 ? this.#shadow.read(dirty) : this.#x.sync().then(() => []);
+      patches = await reading.finally(() => this.#listening.delete(heard));
+      asOf = performance.now();
+    } else {
+      const isMasked = area(wholeOf(size)) * BYTES_A_PIXEL < this.#zerosPerRoundTrip;
+      const { boxes, strips } = await this.#shadow.captureChanges(isMasked);
+      asOf = performance.now();
+      if (size === this.#shadow.size) this.#watcher?.changing(boxes);
+      const arrivals = strips.map(async (strip) => {
+        const arrived = await strip;
+        if (size === this.#shadow.size && arrived.length > 0) this.#watcher?.arriving(arrived);
+        return arrived;
+      });
+      patches = (await Promise.all(arrivals)).flat();
     }
+    // An earlier round's pixels must not land on top of these.
+    await earlier;
+    if (size !== this.#shadow.size) return true;
+    if (patches.length > 0) this.#watcher?.painted(patches, asOf);
+    return heard.some((late) => !dirty.some((box) => contains(box, late)));
   }
 
   #damaged(reported: Box): void {

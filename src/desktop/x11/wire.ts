@@ -121,10 +121,24 @@ export interface Commands {
   ConfigureWindow: [window: number, changes: WindowChanges];
   ConvertSelection: [requestor: number, selection: number, target: number, property: number, time: number];
   CopyArea: [from: number, to: number, gc: number, fromX: number, fromY: number, ...target: Rectangle];
+  CopyPlane: [
+    from: number,
+    to: number,
+    gc: number,
+    fromX: number,
+    fromY: number,
+    ...rest: [...Rectangle, plane: number],
+  ];
   CreateGC: [
     id: number,
     drawable: number,
-    values: { function: number; subwindowMode: number; graphicsExposures: 0 },
+    values: {
+      function: number;
+      subwindowMode: number;
+      graphicsExposures: 0;
+      foreground: number;
+      background: 0;
+    },
   ];
   CreatePixmap: [id: number, drawable: number, depth: number, width: number, height: number];
   CreateWindow: [

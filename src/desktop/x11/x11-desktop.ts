@@ -73,7 +73,7 @@ export async function openX11Desktop(host: Host, display: X11Display, signal: Ab
   try {
     const [seeing, { x, devices, surfaces, windows, manager }] = await abortable(
       Promise.all([
-        connect("pixels").then((x) => watch(x, display)),
+        connect("pixels").then((x) => watch(x, display, host)),
         connect("messages").then((x) => takeControl(x, display)),
       ]),
       signal,
@@ -136,9 +136,10 @@ export async function openX11Desktop(host: Host, display: X11Display, signal: Ab
 async function watch(
   x: XConnection,
   { kind, number }: X11Display,
+  host: Host,
 ): Promise<Pick<Desktop, "pixels" | "privacy" | "followCopies">> {
   // In this order, since the mark asks for more of the root window's events.
-  const starting = Promise.all([X11Pixels.start(x), X11PrivacyMark.open(x)]);
+  const starting = Promise.all([X11Pixels.start(x, host.zerosPerRoundTrip), X11PrivacyMark.open(x)]);
   if (kind === "shared") await Promise.all([refuseXwayland(x, number), starting.catch(() => {})]);
   const [pixels, privacy] = await starting;
   return { pixels, privacy, followCopies: (listener) => watchSelection(x, "CLIPBOARD", listener) };

@@ -12,6 +12,7 @@ import { LocalFiles } from "./local-files.ts";
 
 /** This machine, as the caller's own shell would find it. */
 export class LocalHost implements Host {
+  readonly zerosPerRoundTrip = 0;
   readonly name = "this machine";
   readonly #caller: Caller;
   readonly #closing = new AbortController();

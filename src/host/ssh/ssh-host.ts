@@ -19,6 +19,8 @@ type ChannelCallback = (error: Error | undefined, channel: ClientChannel) => voi
 
 /** Below this round trip, sshd takes longer to compress a screen than the link takes to carry it. */
 const SLOW_LINK_MS = 5;
+/** A little under what sshd compresses on one core. */
+const ZEROS_PER_MS = 150_000;
 const FURTHER_LOGIN_MS = 10_000;
 /** The only command line that is ever sent. Every login shell reads it alike. */
 const START_SHELL = "exec /bin/sh";
@@ -30,6 +32,7 @@ const FIRST_INPUT = `${"\n".repeat(8)}[ "$0" != /bin/sh ] && [ "\${BASH_VERSION-
 
 export class SshHost implements Host {
   readonly name: string;
+  zerosPerRoundTrip = 0;
   readonly #closing = new AbortController();
   readonly closed = this.#closing.signal;
   readonly #way: Way;
@@ -52,7 +55,11 @@ export class SshHost implements Host {
     this.#pixels =
       first.roundTripMs < SLOW_LINK_MS
         ? Promise.resolve(first)
-        : this.#logInAgain(true, this.closed).then((second) => (second ? this.#adopt(second) : first));
+        : this.#logInAgain(true, this.closed).then((second) => {
+            if (!second) return first;
+            this.zerosPerRoundTrip = Math.min(first.roundTripMs, second.roundTripMs) * ZEROS_PER_MS;
+            return this.#adopt(second);
+          });
   }
 
   async openShell(signal: AbortSignal, x11?: X11Forwarding): Promise<Shell> {

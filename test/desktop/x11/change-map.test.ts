@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { contains, wholeOf } from "../../../src/desktop/geometry.ts";
-import { changedBoxes, columnsOf } from "../../../src/desktop/x11/change-map.ts";
+import { changedBoxes, columnsOf, inStrips } from "../../../src/desktop/x11/change-map.ts";
 import { fc } from "../../seeded.ts";
 
 test("the boxes stay on the screen and cover every changed pixel once", async () => {
-  const side = fc.integer({ min: 1, max: 90 });
+  const side = fc.integer({ min: 1, max: 300 });
   await fc.assert(
     fc.property(side, side, fc.array(fc.tuple(fc.nat(), fc.nat(), fc.nat(2))), (width, height, changes) => {
       const screen = { width, height };
@@ -20,10 +20,11 @@ test("the boxes stay on the screen and cover every changed pixel once", async ()
       for (const { x, y, channel } of pixels)
         map[(y * columns.length + columns.findLastIndex((column) => column.x <= x)) * 3 + channel] = 1;
 
-      const boxes = changedBoxes(map, screen);
+      const boxes = changedBoxes(map, screen, 4);
       expect(boxes.every((box) => contains(wholeOf(screen), box))).toBe(true);
       expect(boxes.length).toBeLessThanOrEqual(pixels.length);
-      for (const pixel of pixels) expect(boxes.filter((box) => contains(box, pixel))).toHaveLength(1);
+      const parts = inStrips(boxes, screen).flat();
+      for (const pixel of pixels) expect(parts.filter((box) => contains(box, pixel))).toHaveLength(1);
     }),
   );
 });
