@@ -32,6 +32,7 @@ export class Mirror {
   #repaints = 0;
   #attentiveUntil = 0;
   #watchers = 0;
+  #lookers = 0;
   #damaged = false;
   #following = false;
 
@@ -52,9 +53,8 @@ export class Mirror {
         for (const listener of this.#foreseeing) listener(boxes);
       },
       arriving: (patches) => {
-        if (performance.now() > this.#attentiveUntil) return;
         this.#draft = paint(this.#draft ?? this.#frame, patches);
-        void encodeBands(this.#draft);
+        if (this.#lookers > 0) void encodeBands(this.#draft);
       },
       painted: (patches, asOf) => {
         const frame = paint(this.#frame, patches);
@@ -83,7 +83,8 @@ export class Mirror {
   async current(signal: AbortSignal): Promise<Frame> {
     const fetched = this.#fetch();
     this.attend();
-    await abortable(fetched, signal);
+    this.#lookers++;
+    await abortable(fetched, signal).finally(() => this.#lookers--);
     return this.#frame;
   }
 

@@ -66,28 +66,32 @@ test.for(ROUTES)("is never older than its request, over $route", async ({ shape 
   expect(difference(await shot(session), await display.pixels())).toBeNull();
 });
 
-test("follows windows that move, overlap and close on a screen of an odd size", async ({ connect }) => {
-  const session = await connect(...plainApp(), "--size", "1001x603");
-  const { display } = session;
-  await expectExactScreenshot(session);
-  const terminal = display.start("xterm", ["-T", "Above", "-bg", "#c08040", "-e", "cat"]);
-  const { id } = await display.window("Above");
-  await expectExactScreenshot(session);
-  await display.run(
-    "xdotool",
-    "windowsize",
-    String(id),
-    "333",
-    "211",
-    "windowmove",
-    String(id),
-    "700",
-    "450",
-  );
-  await expectExactScreenshot(session);
-  await terminal.stop();
-  await expectExactScreenshot(session);
-});
+test.for(ROUTES)(
+  "follows windows that move, overlap and close on a screen of an odd size, over $route",
+  async ({ shape }, { connect, sshd }) => {
+    const port = shape ? (await owned(startLink(sshd.port, shape))).port : sshd.port;
+    const session = await connect(...sshd.flags(port), ...plainApp(), "--size", "1001x603");
+    const { display } = session;
+    await expectExactScreenshot(session);
+    const terminal = display.start("xterm", ["-T", "Above", "-bg", "#c08040", "-e", "cat"]);
+    const { id } = await display.window("Above");
+    await expectExactScreenshot(session);
+    await display.run(
+      "xdotool",
+      "windowsize",
+      String(id),
+      "333",
+      "211",
+      "windowmove",
+      String(id),
+      "700",
+      "450",
+    );
+    await expectExactScreenshot(session);
+    await terminal.stop();
+    await expectExactScreenshot(session);
+  },
+);
 
 test("shows an open drop-down and a tooltip", async ({ connect }) => {
   const { session } = await openChromium(

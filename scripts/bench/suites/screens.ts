@@ -123,7 +123,6 @@ async function measure(stage: Stage, show: Show, route: Route, pictures: string[
       ...(here && local && { local: trial(here, local.screenshot) }),
     },
   );
-  console.error(nameOf(show), route, medians, scrot.name);
   await Promise.all([onHost.session.stop(), here?.session.stop(), desktop.display.stopClients()]);
 
   return [...INTERFACES, ...(here ? ["local"] : [])].map(
