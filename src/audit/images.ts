@@ -1,10 +1,10 @@
-import { mkdir, readdir, rm, rmdir, stat, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, rm, rmdir, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Queue } from "../async/queue.ts";
 import { logFault } from "../protocol/log.ts";
 import { encodeFrame } from "../screen/banded-png.ts";
 import type { Frame } from "../screen/frame.ts";
-import { auditFolder, sha256 } from "./chain.ts";
+import { type AuditPaths, auditFolder, type Entry, sha256 } from "./chain.ts";
 import type { AuditLog } from "./log.ts";
 
 export const MAX_SESSION_IMAGE_BYTES = 256 * 1024 * 1024;
@@ -16,7 +16,14 @@ export interface Pruned {
   bytes: number;
 }
 
-export const imageName = (action: number): string => `${action}.png`;
+const imageName = (action: number): string => `${action}.png`;
+
+/** The screenshot that an `image` entry vouches for. */
+export async function storedImage(paths: AuditPaths, entry: Entry): Promise<Buffer | "pruned" | "changed"> {
+  const png = await readFile(join(paths.images, imageName(Number(entry.action)))).catch(() => undefined);
+  if (!png) return "pruned";
+  return sha256(png) === entry.sha256 ? png : "changed";
+}
 
 /** The oldest first. */
 async function imagesIn(folder: string): Promise<{ path: string; size: number; mtimeMs: number }[]> {

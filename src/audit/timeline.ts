@@ -1,9 +1,7 @@
 // An audit log as one HTML page, with no script and nothing to fetch.
-import { readFile } from "node:fs/promises";
-import { join } from "node:path";
 import type { Point } from "../desktop/geometry.ts";
-import { type AuditPaths, type Entry, sha256 } from "./chain.ts";
-import { imageName } from "./images.ts";
+import type { AuditPaths, Entry } from "./chain.ts";
+import { storedImage } from "./images.ts";
 import { type Flaw, type Verdict, verifyLog } from "./verify.ts";
 
 const STYLE = `
@@ -32,6 +30,7 @@ const TITLES: Record<string, string> = {
   link: "Link",
   transfer: "Transfer",
   approval: "Approval",
+  run: "Flow run",
 };
 
 const text = (value: unknown): string =>
@@ -89,10 +88,9 @@ function row(entry: Entry, failure: Entry | undefined, flaw: Flaw | undefined, f
 }
 
 async function figure(paths: AuditPaths, action: Entry, image: Entry): Promise<string> {
-  const png = await readFile(join(paths.images, imageName(action.seq))).catch(() => undefined);
-  if (!png) return "<small>Its screenshot has been pruned.</small>";
-  if (sha256(png) !== image.sha256)
-    return '<div class="failed">Its screenshot has been changed, and is left out.</div>';
+  const png = await storedImage(paths, image);
+  if (png === "pruned") return "<small>Its screenshot has been pruned.</small>";
+  if (png === "changed") return '<div class="failed">Its screenshot has been changed, and is left out.</div>';
   const [width, height] = [Number(image.width), Number(image.height)];
   const marks = (Array.isArray(action.points) ? (action.points as Point[]) : []).map(
     (point) => `<i style="left:${(100 * point?.x) / width}%;top:${(100 * point?.y) / height}%"></i>`,

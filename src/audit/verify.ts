@@ -1,9 +1,10 @@
 import { createReadStream, statSync } from "node:fs";
 import { RdpError } from "../protocol/errors.ts";
 import { AUDIT_VERSION, type AuditPaths, type Entry, firstHead, readHead, sha256, unseal } from "./chain.ts";
+import { storedImage } from "./images.ts";
 
 export interface Flaw {
-  problem: "edited" | "removed" | "reordered" | "cut_off" | "no_head";
+  problem: "edited" | "removed" | "reordered" | "cut_off" | "no_head" | "screenshot";
   /** From 1. */
   line: number;
   message: string;
@@ -62,6 +63,7 @@ export async function verifyLog(
     flaw ??= { problem, line: at, message };
   };
   let wanted: number | undefined;
+  let changedImage: { action: unknown; line: number } | undefined;
 
   for await (const { bytes, isEnded } of linesOf(paths.log, size ?? 0)) {
     line++;
@@ -93,6 +95,8 @@ export async function verifyLog(
     if (entry.seq === head?.seq && read.hash !== head.hash) found("edited", "The log has been written anew.");
     // A crash can come between an entry and its head, but not twice.
     if (head && entry.seq > head.seq + 1) found("edited", `Line ${line} was added after the log's end.`);
+    if (entry.type === "image" && !changedImage && (await storedImage(paths, entry)) === "changed")
+      changedImage = { action: entry.action, line };
     isHeadFound ||= entry.seq === head?.seq;
     [seq, hash] = [entry.seq, read.hash];
     entries++;
@@ -101,5 +105,12 @@ export async function verifyLog(
   if (unreadable) found("edited", `Line ${line} is not an entry.`);
   if (!head) found("no_head", `${paths.head}, which says where the log ends, is missing or damaged.`);
   else if (!isHeadFound) found("cut_off", `The log ends with entry ${seq} of ${head.seq}.`);
+  // Last, so that it hides no flaw of the log itself.
+  if (changedImage)
+    found(
+      "screenshot",
+      `The screenshot of entry ${changedImage.action} is not the one that was taken.`,
+      changedImage.line,
+    );
   return { entries, lastHash: hash, tornLines, flaw };
 }

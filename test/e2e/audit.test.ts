@@ -138,8 +138,16 @@ test("export is one page with the screens and the clicks, in which text stays te
   expect(requests.filter((url) => !url.startsWith("data:"))).toEqual([`file://${path}`]);
   await page.close();
 
+  const { path: log } = await verify(session);
+  const images = log.replace(".jsonl", "");
+  await appendFile(join(images, String((await readdir(images))[0])), "x");
+  expect(await session.run("audit", "verify")).toMatchObject(
+    failure("audit_broken", "screenshot", { problem: "screenshot" }),
+  );
+  expect(await session.ok("audit", "export", "--out", "changed.html")).toMatchObject({ intact: false });
+
   expect(await cli.ok(["audit", "prune"])).toMatchObject({ files: 0 });
   expect(await cli.ok(["audit", "prune", "--older-than-days", "0"])).toMatchObject({ files: 2 });
-  const { path: log } = await verify(session);
+  await verify(session);
   expect(await readdir(join(log, ".."))).not.toContain(session.id);
 });

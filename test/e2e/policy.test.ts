@@ -1,12 +1,16 @@
+import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { FORMS, PYTHON } from "../rig/forms.ts";
+import { application } from "../rig/session.ts";
 import { rowAt } from "../rig/ticket-form.ts";
 import { until } from "../rig/until.ts";
 import { killBroker } from "./agents.ts";
 import { openTicketForm, openXev, plainApp } from "./apps.ts";
 import { failure, openDesktop, scratch, stale } from "./fixtures.ts";
+import { writeFlow } from "./flows.ts";
 import { BareClient, test, urlOf } from "./viewer.ts";
 
 const denied = (rule: string, more?: object) => failure("policy_denied", /\w/, { rule, ...more });
@@ -152,4 +156,45 @@ test("silence means no", async ({ connect }) => {
     denied("approve", { approval: "unanswered" }),
   );
   expect(existsSync(join(root, "kept"))).toBe(true);
+});
+
+test("a flow's retry does not ask again after a no, and the log has the run", async ({ connect, cli }) => {
+  const flags = await policy("approve:\n  keys: [a]\napproval_seconds: 1");
+  const session = await connect(...plainApp(), ...flags);
+  const file = await writeFlow(cli, { steps: [{ do: "key", keys: "a", retry: 2 }] });
+  const refused = await session.run("flow", "run", file);
+  expect(refused).toMatchObject(denied("approve"));
+  const { path } = await session.ok<{ path: string }>("audit", "verify");
+  const entries = (await readFile(path, "utf8"))
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  const run = refused.error?.details?.run;
+  expect(entries.filter(({ type }) => type === "run" || type === "approval")).toMatchObject([
+    { run, state: "running", file, digests: [hash("sha256", await readFile(file))] },
+    { outcome: "asked", reason: "The policy asks before a." },
+    { outcome: "unanswered" },
+    { run, state: "failed", error: "policy_denied" },
+  ]);
+});
+
+test("Escape leaves a menu with a guarded item unasked, and a batch is shown whole", async ({ connect }) => {
+  const flags = await policy("approve:\n  commands: [batch]\n  controls: [Send by]");
+  const session = await connect(...application(PYTHON, ...FORMS.Qt, join(await scratch(), "out")), ...flags);
+  const person = await BareClient.open(await urlOf(session));
+  const declined = async (...words: string[]) => {
+    await until(() => person.status && !person.status.approval);
+    const reply = session.run(...words, "--observation", await session.observe());
+    const approval = await until(() => person.status?.approval);
+    person.send({ type: "refuse", id: approval.id });
+    expect(await reply).toMatchObject(denied("approve", { approval: "declined" }));
+    return approval;
+  };
+  const item = { condition: "element", name: "Send by" };
+  await session.act("click", "--name", "Order", "--role", "menuitem", "--until", JSON.stringify(item));
+  await declined("key", "--keys", "b Escape");
+  await session.act("key", "--keys", "Escape", "--until", JSON.stringify({ ...item, absent: true }));
+
+  const steps = JSON.stringify([{ do: "type", text: "pay 900" }]);
+  expect(await declined("batch", "--steps", steps)).toMatchObject({ action: expect.stringContaining(steps) });
 });

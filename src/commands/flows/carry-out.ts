@@ -73,6 +73,8 @@ async function play(
     ...{ dataFolder: store.dataFolder, ledgerLabel: record.ledger },
     vocabulary: vocabularyOf(call.broker.commands.values()),
   });
+  const { id: run, flow, file } = record;
+  session.trail.note({ type: "run", run, state: "running", flow, file, digests: loaded.digests });
   let ending: Partial<RunRecord>;
   try {
     // Whoever gives a decision has looked at the screen.
@@ -86,6 +88,7 @@ async function play(
     ending = failure(call, cause, interpreter.hasSent);
   }
   journal.close();
+  session.trail.note({ type: "run", run, state: ending.state, error: ending.error?.code });
   const screenshot = await stage.lastPicture();
   await Promise.all([hold.release(), screenshots.written()]);
   return { ...ending, screenshot };
@@ -95,7 +98,7 @@ function incomplete({ rowsLeft, hasSent }: Interpreter): Partial<RunRecord> {
   const error: ErrorBody = {
     code: "assertion_failed",
     message: `The flow has reached its end, but ${rowsLeft === 1 ? "1 row is" : `${rowsLeft} rows are`} failed or uncertain.`,
-    hint: "Look up each uncertain row in the app, and tell `flow decide`. Then `flow run` enters what is left.",
+    hint: "details.rows_left says why. Look up any uncertain row in the app, and tell `flow decide`. Then `flow run` enters what is left.",
     details: { reason: "rows_left", dispatched: hasSent },
   };
   return { state: "incomplete", error };

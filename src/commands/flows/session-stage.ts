@@ -153,7 +153,7 @@ export class SessionStage implements Stage {
           [step, deadline] = [rest, performance.now() + patience];
         } else if (!sent && isEarly(step, effect, error) && performance.now() < deadline) {
           if (seen) await session.lastLink?.mirror.stirred(seen, call.signal, POLL_MS);
-        } else if (!sent && counts.retries++ < (attempt.retry ?? 0)) {
+        } else if (!sent && error.code !== "policy_denied" && counts.retries++ < (attempt.retry ?? 0)) {
           await pause(RETRY_MS, call.signal);
           deadline = performance.now() + patience;
         } else throw failure;

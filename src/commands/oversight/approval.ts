@@ -16,13 +16,18 @@ import { type Sight, search } from "../sight.ts";
 const DRAWN_MARGIN = { x: 40, y: 12 };
 const ONLY_HOVERS = ["move", "scroll", "windows_focus", "windows_move", "windows_close"];
 
+const isPlain = (key: string, chord: number[]): boolean =>
+  chord.length === 1 && firstPressed([key], [chord]) !== undefined;
+
 /** Why input needs approval for the control that it would work, if it does. */
 export async function guardedControl(sight: Sight, act: Act, points: Point[]): Promise<string | undefined> {
   if (ONLY_HOVERS.includes(act.tool)) return undefined;
   // Enter may press a default button, and Alt with a letter any.
   const reachesAny = firstPressed(["Enter", "alt"], chordsOf(act)) !== undefined;
+  const onlyLeaves = act.tool === "key" && [...chordsOf(act)].every((chord) => isPlain("Escape", chord));
   const isWorked = ({ box, source, states, role }: Element): boolean => {
-    if (points.length === 0) return reachesAny || states.includes("focused") || role.startsWith("menuitem");
+    if (points.length === 0)
+      return role.startsWith("menuitem") ? !onlyLeaves : reachesAny || states.includes("focused");
     const { x, y } = source === "accessibility" ? { x: 0, y: 0 } : DRAWN_MARGIN;
     const area = { x: box.x - x, y: box.y - y, width: box.width + 2 * x, height: box.height + 2 * y };
     return points.some((point) => covers(area, point));
@@ -47,7 +52,7 @@ export async function obtainApproval(
 ): Promise<void> {
   const { trail, policy, approvals, closing } = session;
   const seconds = policy.rules.approvalSeconds;
-  const question = trail.write({ type: "approval", outcome: "asked", ...logged });
+  const question = trail.write({ type: "approval", outcome: "asked", ...logged, reason: proposal.reason });
   let outcome = "withdrawn";
   let person: string | undefined;
   try {

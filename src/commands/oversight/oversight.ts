@@ -80,8 +80,9 @@ export class Oversight implements Overseer {
 
   async #ask(reason: string, points: Point[], signal: AbortSignal): Promise<void> {
     const { tool, args } = this.#act;
-    // A person must see a variable's value, since it decides what a program does.
-    const exact = withoutSecrets(this.#session, { ...(redact(args, true) as object), app_env: args.app_env });
+    // A person must see a variable's value and a batch's steps, since they decide what is done.
+    const { app_env, steps } = args;
+    const exact = withoutSecrets(this.#session, { ...(redact(args, true) as object), app_env, steps });
     const proposal = { action: `${tool} ${JSON.stringify(exact)}`, reason, points };
     await obtainApproval(this.#call, this.#session, proposal, this.#logged(), signal);
     this.#isApproved = true;
