@@ -1,4 +1,4 @@
-/** What a flow may be. docs/flows.md states each of these. */
+/** What a flow may be. docs/limits.md states these. */
 export const MAX_FILE_BYTES = 1024 * 1024;
 export const MAX_FILES = 50;
 /** As written, in a flow and those that it calls. */

@@ -1,7 +1,12 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { auditPaths, formatHead, seal } from "../../src/audit/chain.ts";
 import { writeTimeline } from "../../src/audit/timeline.ts";
 import { Records } from "../../src/files/records.ts";
+import { linesOf } from "../../src/flows/record/compose.ts";
+import { Tape } from "../../src/flows/record/tape.ts";
 import { Journal } from "../../src/flows/store/journal.ts";
+import { Ledger } from "../../src/flows/store/ledger.ts";
 import { RunStore } from "../../src/flows/store/runs.ts";
 import { readNote } from "../../src/session/application/note.ts";
 import { RecordStore } from "../../src/session/record-store.ts";
@@ -83,4 +88,33 @@ fuzz("a run's journal", {
     ),
   ],
   parse: async (input) => (await Journal.open(saved("journal.jsonl", input))).close(),
+});
+
+const ledgerName = { flow: "f", host: "web" };
+(await Ledger.open(folder, ledgerName)).close();
+const ledgerFile = readdirSync(join(folder, "ledgers")).find((name) => name.endsWith(".jsonl"));
+
+fuzz("a ledger", {
+  samples: [lines({ version: 1 }, { key: "a", state: "done", prints: { row: "0" }, results: { n: 1 } })],
+  async parse(input) {
+    saved(`ledgers/${ledgerFile}`, input);
+    (await Ledger.open(folder, ledgerName)).close();
+  },
+});
+
+fuzz("a recording", {
+  samples: [
+    lines(
+      { version: 1 },
+      { type: "begun", serial: 1, what: "A click" },
+      { type: "done", serial: 1, lines: [{ step: { do: "click" }, isInput: true, param: { name: "a" } }] },
+      { type: "opened", condition: { condition: "window" } },
+      { type: "stopped" },
+    ),
+  ],
+  async parse(input) {
+    const tape = await Tape.open(saved("tape.jsonl", input));
+    tape.close();
+    return linesOf(tape.entries);
+  },
 });

@@ -11,7 +11,9 @@ import { COMMANDS } from "../../src/commands/table.ts";
 import { keysymsOfText, parseChords } from "../../src/desktop/keysyms.ts";
 import { parseCsv } from "../../src/flows/csv.ts";
 import { loadFlow } from "../../src/flows/format/load.ts";
+import { misfit } from "../../src/flows/format/params.ts";
 import { fill } from "../../src/flows/format/template.ts";
+import { nameJudge, nativePath, toPosixPath } from "../../src/host/local/names.ts";
 import { compilePattern } from "../../src/host/name-pattern.ts";
 import { parseAddress } from "../../src/host/ssh/address.ts";
 import { planHops } from "../../src/host/ssh/hops.ts";
@@ -119,6 +121,20 @@ fuzz("a flow file", {
   parse: (input) => loadFlow(saved("flow.yaml", input), vocabulary, async (path) => path),
 });
 
+fuzz("a flow's parameter", {
+  samples: ["-1234.5", '["a",1]', "true"],
+  swellings: ["1", "["],
+  parse: (input) =>
+    (["integer", "number", "boolean", "list"] as const).map((type) => misfit({ type }, `${input}`)),
+});
+
+fuzz("a path on Windows", {
+  samples: ["c:\\Users\\ann\\a b.txt", "\\\\web\\share\\co. a.txt"],
+  swellings: ["\\", ". "],
+  maxBytes: 4096,
+  parse: (input) => [nameJudge("win32")(`${input}`), nativePath(toPosixPath(`${input}`, "win32"), "win32")],
+});
+
 fuzz("a CSV", {
   samples: ['Report\nId;Net sum;\n1;"2;5 ""x""";\n\n2;3\n', "id,name\n1,a\n"],
   swellings: [";", ","],
@@ -150,6 +166,7 @@ fuzz("a command line", {
   samples: [
     'files list --a-string=x --a-number -1.5 --a-boolean --a-json {"a":[1]} --a-list a --a-list b',
     "help files",
+    "click --a-json ['a\\'b']",
     "click --a-string-stdin",
     "files --help-json",
   ],

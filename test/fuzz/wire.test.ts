@@ -1,20 +1,31 @@
 import { once } from "node:events";
+import { createServer } from "node:net";
+import { join } from "node:path";
 import { Duplex, PassThrough } from "node:stream";
 import { constants, deflateSync } from "node:zlib";
 import dbus from "dbus-native/lib/message.js";
+import { afterAll } from "vitest";
 import type { Endpoint } from "../../src/desktop/endpoint/endpoint.ts";
 import { Log } from "../../src/desktop/rdp/log.ts";
 import { securityOf } from "../../src/desktop/rdp/negotiation.ts";
 import { openVncDesktop } from "../../src/desktop/vnc/vnc-desktop.ts";
 import { pack } from "../../src/desktop/vnc/wire.ts";
+import { decodeCompoundText } from "../../src/desktop/x11/compound-text.ts";
 import { findCookie, writeAuthority } from "../../src/desktop/x11/xauthority.ts";
+import { sightings } from "../../src/files/arrival.ts";
 import { Shell } from "../../src/host/shell.ts";
+import { agentKeys } from "../../src/host/ssh/agent.ts";
+import { FileProbe } from "../../src/host/ssh/file-probe.ts";
 import { asksForPassword } from "../../src/host/ssh/secrets.ts";
 import { Bus } from "../../src/perception/accessibility/bus.ts";
 import { ABOUT, Inquiry } from "../../src/perception/accessibility/inquiry.ts";
+import { hasTaken, inFieldOrder, isImpossibleDay } from "../../src/perception/operate/values.ts";
 import { FrameReader, writeFrame } from "../../src/protocol/frames.ts";
+import { listKept } from "../../src/session/application/kept.ts";
+import { isOwnRequest, LOOPBACK } from "../../src/viewer/address.ts";
 import { parsePageMessage } from "../../src/viewer/page-messages.ts";
 import { GREETING, opening, update } from "../rig/scripted-vnc.ts";
+import { folder } from "./files.ts";
 import { fuzz } from "./harness.ts";
 
 const never = new AbortController().signal;
@@ -73,6 +84,76 @@ fuzz("a shell's answers", {
     stdout.end(`${input}`.replaceAll("MARK", marker));
     return answers;
   },
+});
+
+const answering = (answers: object) =>
+  ({ run: async () => answers, background: async () => answers }) as Shell;
+
+fuzz("what a host's tools print", {
+  samples: [
+    "12 1767225600.5 ./a b.pdf\n3 1767225601.0 ./c\nd",
+    "1767225602.1\n1767225600 2026-01-01 00:00:00.5 +0000 2026-01-01 00:00:00.5 +0000 7 12",
+    '5 s_1 77 {"version":1}',
+  ],
+  swellings: ["\n3 ", "1"],
+  parse(input) {
+    const shell = answering({ files: `${input}`, now: "1767225602.1", answer: `${input}` });
+    const probe = new FileProbe(async () => shell);
+    return Promise.all([
+      ...[sightings(shell, "/", "*", never), listKept(shell, never)],
+      ...[probe.stamp("/a"), probe.digest("/a", 1, never)],
+    ]);
+  },
+});
+
+const framed = (...parts: (Buffer | string)[]) => {
+  const bytes = Buffer.concat(parts.map((part) => Buffer.from(part)));
+  return Buffer.concat([pack("4", bytes.length), bytes]);
+};
+let agentSays: Buffer;
+const agentPath = join(folder, "agent");
+const agent = createServer((socket) =>
+  socket
+    .on("error", () => {})
+    .resume()
+    .end(agentSays),
+).listen(agentPath);
+afterAll(() => void agent.close());
+
+fuzz("an SSH agent's keys", {
+  samples: [framed(pack("14", 12, 1), framed(framed("ssh-ed25519"), framed("key")), framed("ann@web"))],
+  parse(input) {
+    agentSays = input;
+    return agentKeys(agentPath, never).catch((error) => {
+      // The login goes on without such an agent.
+      if (!/^it (hung up|refused)$/.test(error.message)) throw error;
+    });
+  },
+});
+
+fuzz("a window's title", {
+  samples: [
+    Buffer.from("caf\xe9 \x1b-L\xbf\xe0\x1b$(B$+\x1b(B \x1b)I\xb6\x1b%G\xe2\x9c\x94\x1b%@.", "latin1"),
+  ],
+  swellings: ["\x1b%G", "\x1b"],
+  maxBytes: 1024,
+  parse: decodeCompoundText,
+});
+
+fuzz("a field's value", {
+  samples: ["$-1,200.50 net", "2027-12-24T09:30:05", "(030) 12-3"],
+  swellings: ["1", ",200", ".50", " "],
+  parse: (input) => [
+    ...["textbox", "cell", "date", "slider"].map((role) => hasTaken("1200.5", `${input}`, role)),
+    hasTaken(`${input}`, "24.12.2027", "date"),
+    isImpossibleDay(inFieldOrder(`${input}`, [12, 31, 9999, 12, 59, 2]), [12, 31, 9999]),
+  ],
+});
+
+fuzz("a request's Host and Origin", {
+  samples: ["[::1]:8080"],
+  swellings: [":8"],
+  parse: (input) => isOwnRequest(LOOPBACK, `${input}`, `http://${input}`),
 });
 
 const flushed = (plain: Buffer) => deflateSync(plain, { finishFlush: constants.Z_SYNC_FLUSH });

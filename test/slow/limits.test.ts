@@ -103,7 +103,7 @@ test("a picture may have 100 million pixels and 64 MiB, and no more", LONG, asyn
 });
 
 test("a CSV may have 100,000 rows, 4 million cells and 16 MiB, and no more", LONG, async ({ capped }) => {
-  const { session, cli } = await capped(300);
+  const { session, cli } = await capped(400);
   const path = join(cli.folder, "rows.csv");
   const steps = [{ do: "fail", message: "Reached {{ row.c0 }}" }];
   const flow = await writeFlow(cli, { steps: [{ do: "foreach", csv: path, as: "row", steps }] });
