@@ -21,16 +21,10 @@ export function abortable<T>(work: Promise<T>, signal: AbortSignal, discard?: (l
 
 /** What `work` gives within `ms`, or undefined. */
 export async function within<T>(ms: number, work: Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
-  let timer: NodeJS.Timeout | undefined;
-  const late = new Promise<undefined>((resolve) => {
-    timer = setTimeout(() => resolve(undefined), ms);
-  });
-  try {
-    const first = Promise.race([work, late]);
-    return await (signal ? abortable(first, signal) : first);
-  } finally {
-    clearTimeout(timer);
-  }
+  const late = Promise.withResolvers<undefined>();
+  using _timer = setTimeout(late.resolve, ms, undefined);
+  const first = Promise.race([work, late.promise]);
+  return await (signal ? abortable(first, signal) : first);
 }
 
 /** Unlike the timers of Node, this rejects with the signal's own reason. */

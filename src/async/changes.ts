@@ -16,10 +16,8 @@ export class Changes {
   /** Whether `condition` came true before `ms` were over. It is tested now and after each change. */
   async until(condition: () => boolean, signal: AbortSignal, ms?: number): Promise<boolean> {
     if (condition()) return true;
-    let stop = (): void => {};
-    const met = new Promise<true>((resolve) => {
-      stop = this.listen(() => condition() && resolve(true));
-    });
+    const { promise: met, resolve } = Promise.withResolvers<true>();
+    const stop = this.listen(() => condition() && resolve(true));
     try {
       return (await (ms === undefined ? abortable(met, signal) : within(ms, met, signal))) ?? false;
     } finally {

@@ -102,8 +102,9 @@ export class ClientConnection {
       },
       ask: (question) => {
         this.#send({ type: "prompt", id, question });
-        const asked = new Promise<string | null>((answer) => Object.assign(open, { answer }));
-        const wait = (): Promise<string | null> => abortable(asked, deadline.signal);
+        const asked = Promise.withResolvers<string | null>();
+        open.answer = asked.resolve;
+        const wait = (): Promise<string | null> => abortable(asked.promise, deadline.signal);
         return question.variable || question.wantsEnvironment ? wait() : deadline.suspend(wait);
       },
       attach(bytes) {

@@ -32,11 +32,9 @@ const operatorFields = new WeakMap<z.ZodType, boolean>();
 
 /** By its JSON Schema, since `.optional()` and the like hide the notes of what they wrap. A part bars the whole. */
 function isForOperator(field: z.ZodType): boolean {
-  const verdict =
-    operatorFields.get(field) ??
-    JSON.stringify(z.toJSONSchema(field, { io: "input" })).includes('"operator":true');
-  operatorFields.set(field, verdict);
-  return verdict;
+  return operatorFields.getOrInsertComputed(field, () =>
+    JSON.stringify(z.toJSONSchema(field, { io: "input" })).includes('"operator":true'),
+  );
 }
 
 /** Why an agent may not give a flag, if it may not. */

@@ -94,8 +94,9 @@ export const events = defineCommand({
   async run({ call, session }, { type, count = Number.POSITIVE_INFINITY }) {
     const next = newsOf(session);
     const anything = new Changes();
-    const sources = [session, session.handoff, session.files.transfers];
-    const stops = sources.map(({ changes }) => changes.listen(() => anything.notify()));
+    using listening = new DisposableStack();
+    for (const { changes } of [session, session.handoff, session.files.transfers])
+      listening.defer(changes.listen(() => anything.notify()));
     let sent = 0;
     const tell = (): boolean => {
       for (const news of next()) {
@@ -105,9 +106,7 @@ export const events = defineCommand({
       }
       return sent === count || session.closing.aborted;
     };
-    await anything.until(tell, call.signal).finally(() => {
-      for (const stop of stops) stop();
-    });
+    await anything.until(tell, call.signal);
     return { events: sent };
   },
 });

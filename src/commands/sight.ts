@@ -12,9 +12,10 @@ import { drawnTarget, type Found, type Look, matchesOf } from "./pixel-sight.ts"
 const perceptions = new WeakMap<Session, Perception>();
 
 export function perceptionOf(session: Session): Perception {
-  const perception = perceptions.get(session) ?? new Perception((signal) => session.route.host(signal));
-  perceptions.set(session, perception);
-  return perception;
+  return perceptions.getOrInsertComputed(
+    session,
+    () => new Perception((signal) => session.route.host(signal)),
+  );
 }
 
 /** The means to look at a screen. Whoever makes one has seen to it that Private is off. */

@@ -26,9 +26,7 @@ export async function fetchSecret(call: Call, session: Session, name: string): P
       "Check it for a line end or a tab.",
     );
   }
-  const mask = masks.get(session) ?? new SecretMask();
-  masks.set(session, mask);
-  mask.add(value);
+  masks.getOrInsertComputed(session, () => new SecretMask()).add(value);
   return value;
 }
 

@@ -1,4 +1,3 @@
-import { onAbort } from "../async/abort.ts";
 import { RdpError } from "../protocol/errors.ts";
 import type { StandingClient } from "../protocol/standing-client.ts";
 import { brokerLosses, entryOf, fromBroker, run } from "./calls.ts";
@@ -13,7 +12,7 @@ export async function* streamEvents(
   signal?: AbortSignal,
 ): AsyncGenerator<SessionEvent, void, undefined> {
   const leaving = new AbortController();
-  const stop = signal && onAbort(signal, () => leaving.abort(signal.reason));
+  const stop = AbortSignal.any([leaving.signal, ...(signal ? [signal] : [])]);
   const unread: SessionEvent[] = [];
   let { count } = args;
   let end: { error?: unknown } | undefined;
@@ -32,7 +31,7 @@ export async function* streamEvents(
 
   async function listen(): Promise<void> {
     try {
-      await run(client, entryOf("events"), { ...args, count }, { signal: leaving.signal, onEvent });
+      await run(client, entryOf("events"), { ...args, count }, { signal: stop, onEvent });
     } catch (error) {
       if (count === 0) return;
       if (!(error instanceof RdpError && brokerLosses.has(error))) throw error;
@@ -53,7 +52,6 @@ export async function* streamEvents(
     }
     if (end.error) throw end.error;
   } finally {
-    stop?.();
     leaving.abort();
   }
 }

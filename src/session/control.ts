@@ -44,11 +44,9 @@ export class Control {
     };
     check();
     allowed.signal.throwIfAborted();
-    const stops = [this.changes.listen(check), onAbort(signal, () => allowed.abort(signal.reason))];
-    try {
-      return await job(allowed.signal);
-    } finally {
-      for (const stop of stops) stop();
-    }
+    using listening = new DisposableStack();
+    listening.defer(this.changes.listen(check));
+    listening.defer(onAbort(signal, () => allowed.abort(signal.reason)));
+    return await job(allowed.signal);
   }
 }

@@ -100,7 +100,7 @@ export class Tether {
   async #try(stop: AbortController): Promise<void> {
     if (stop.signal.aborted || !this.#isNeeded) return;
     const late = new RdpError("unreachable", "The host did not answer in time.", "Check the network.");
-    const timer = setTimeout(() => stop.abort(late), ATTEMPT_MS);
+    using _timer = setTimeout(() => stop.abort(late), ATTEMPT_MS);
     try {
       const desktop = await this.#anchor.attach(stop.signal);
       this.hold({ desktop, mirror: new Mirror(desktop.pixels) });
@@ -109,8 +109,6 @@ export class Tether {
       this.failure = RdpError.from(cause);
       if (this.failure.code === "internal") logFault("reattaching", cause);
       this.changes.notify();
-    } finally {
-      clearTimeout(timer);
     }
   }
 

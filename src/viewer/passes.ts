@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { RdpError } from "../protocol/errors.ts";
 import { newId } from "../session/ids.ts";
 
@@ -36,17 +36,17 @@ export class Passes {
       );
     }
     const secret = randomBytes(24).toString("base64url");
-    const hash = hashOf(secret);
+    const digest = hashOf(secret);
     const ending = new AbortController();
     const expiresAt = new Date(Date.now() + terms.lifetimeMs);
     const pass = { ...terms, id: newId("v", 6), expiresAt, ended: ending.signal };
     const end = (): void => {
       clearTimeout(timer);
-      this.#byHash.delete(hash);
+      this.#byHash.delete(digest);
       ending.abort();
     };
     const timer = setTimeout(end, terms.lifetimeMs);
-    this.#byHash.set(hash, { pass, end });
+    this.#byHash.set(digest, { pass, end });
     return { pass, secret };
   }
 
@@ -74,5 +74,5 @@ export function viewOnlyRefusal(): RdpError {
 }
 
 function hashOf(secret: string): string {
-  return createHash("sha256").update(secret).digest("hex");
+  return hash("sha256", secret);
 }

@@ -42,9 +42,7 @@ export class Viewer {
   readonly #turns = new Queue();
 
   static of(session: Session): Viewer {
-    const viewer = viewers.get(session) ?? session.cleanup.use(new Viewer(session));
-    viewers.set(session, viewer);
-    return viewer;
+    return viewers.getOrInsertComputed(session, () => session.cleanup.use(new Viewer(session)));
   }
 
   private constructor(session: Session) {

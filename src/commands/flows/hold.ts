@@ -37,17 +37,17 @@ export class Hold {
   take(known: number[]): Promise<Runner> {
     const { handovers } = this.#session.control;
     this.#known = known;
-    return new Promise((resolve, reject) => {
-      const stay = (runner: Runner): Promise<void> =>
-        new Promise((end) => {
-          for (const id of this.dialogs) if (!known.includes(id)) runner.doubt(id);
-          this.#held = { runner, handovers, end };
-          resolve(runner);
-        });
-      this.#over = Runner.during(this.#call, this.#session, { flowDigests: this.#flowDigests }, stay).catch(
-        reject,
-      );
-    });
+    const taken = Promise.withResolvers<Runner>();
+    const stay = (runner: Runner): Promise<void> => {
+      const { promise: ended, resolve: end } = Promise.withResolvers<void>();
+      for (const id of this.dialogs) if (!known.includes(id)) runner.doubt(id);
+      this.#held = { runner, handovers, end };
+      taken.resolve(runner);
+      return ended;
+    };
+    const basis = { flowDigests: this.#flowDigests };
+    this.#over = Runner.during(this.#call, this.#session, basis, stay).catch(taken.reject);
+    return taken.promise;
   }
 
   /** Waits for as long as a person takes. */

@@ -45,13 +45,9 @@ export async function writeReport(call: Call, path: string, text: string, replac
   if (stat && stat.type !== "file")
     throw new RdpError("usage", `${path} is not a regular file.`, "Name a file.");
   try {
-    const file = await open(nativePath(target), replaces ? "w" : "wx");
-    try {
-      if (!stat) await file.chmod(0o666 & ~call.caller.umask);
-      await file.writeFile(text);
-    } finally {
-      await file.close();
-    }
+    await using file = await open(nativePath(target), replaces ? "w" : "wx");
+    if (!stat) await file.chmod(0o666 & ~call.caller.umask);
+    await file.writeFile(text);
   } catch (error) {
     const cause = systemCode(error);
     if (cause === "EEXIST")

@@ -31,13 +31,11 @@ export const pathOf = (call: Call, session: string): string => tapePath(storeOf(
 
 /** A recording that a killed broker has left goes on with the session's first command. */
 export function liveIn(call: Call, session: Session): Promise<Live | undefined> {
-  const live =
-    lives.get(session) ??
-    (existsSync(pathOf(call, session.id))
+  return lives.getOrInsertComputed(session, async () =>
+    existsSync(pathOf(call, session.id))
       ? attach(call, session).catch((error) => void logFault("recording", error))
-      : Promise.resolve(undefined));
-  lives.set(session, live);
-  return live;
+      : undefined,
+  );
 }
 
 export function startIn(call: Call, session: Session): Promise<Live | undefined> {
