@@ -18,4 +18,9 @@ export class Queue {
     this.#tail = Promise.allSettled([earlier, result]).then(() => {});
     return result;
   }
+
+  /** Resolves when the jobs so far are over. */
+  caughtUp(signal?: AbortSignal): Promise<void> {
+    return this.run(async () => {}, signal);
+  }
 }

@@ -15,8 +15,14 @@ const app = z.object({
   windows: z.array(z.int()).describe("The ids of its windows"),
 });
 
+const force = z.boolean().default(false).describe("End it without asking, losing unsaved work");
+
 function describeApp({ id, path, pid, exitStatus }: App, windows: number[]): z.input<typeof app> {
   return { id, path, pid, running: exitStatus === undefined, exit_status: exitStatus ?? null, windows };
+}
+
+function describeStarted(started: App): z.input<typeof app> {
+  return describeApp(started, started.firstWindow ? [started.firstWindow.id] : []);
 }
 
 export function requireExec({ charter, route }: Session): void {
@@ -70,7 +76,7 @@ export const appsStart = defineCommand({
     const started = await session.gate.inTurn(signal, (link) =>
       session.target.apps.start(request, link, signal),
     );
-    return describeApp(started, started.firstWindow ? [started.firstWindow.id] : []);
+    return describeStarted(started);
   },
 });
 
@@ -82,7 +88,7 @@ export const appsStop = defineCommand({
   toolGroup: "apps",
   input: z.object({
     id: z.int().describe("Its `id` in `linux apps list`"),
-    force: z.boolean().default(false).describe("End it without asking, losing unsaved work"),
+    force,
   }),
   output: app,
   narrate: ({ id }) => `Stop app ${id}`,
@@ -101,12 +107,12 @@ export const appsRestart = defineCommand({
   effect: "change",
   toolGroup: "apps",
   input: z.object({
-    force: z.boolean().default(false).describe("End it without asking, losing unsaved work"),
+    force,
   }),
   output: app,
   narrate: () => "Restart the app",
   async run({ call: { signal }, session }, { force }) {
     const started = await session.restart(force, signal);
-    return describeApp(started, started.firstWindow ? [started.firstWindow.id] : []);
+    return describeStarted(started);
   },
 });

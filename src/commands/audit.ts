@@ -21,7 +21,7 @@ const session = sessionId
   .meta({ ...sessionId.meta(), description: "The session, open or not; RDPCLI_SESSION by default" });
 
 async function logOf({ broker, caller }: Call, id: string): Promise<AuditPaths> {
-  const live = broker.sessions.list().find((each) => each.id === id);
+  const live = broker.sessions.find(id);
   await live?.trail.stored();
   return auditPaths(dataFolder(live?.route.destination.caller ?? caller), id);
 }

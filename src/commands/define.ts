@@ -133,7 +133,7 @@ export function defineCommand<E extends Kind, Input extends z.ZodObject, Output 
     if (timeoutMs !== undefined) call.limit(timeoutMs);
     const { sessions } = call.broker;
     if (effect === "admin") {
-      const session = harm !== "changes_nothing" && sessions.list().find(({ id }) => id === args.session);
+      const session = harm !== "changes_nothing" && sessions.find(args.session);
       if (session) new Oversight(call, session, tool, args).mention();
       // A viewer that is opened now must show a recording that has outlived a broker.
       if (session) await liveIn(call, session);

@@ -7,7 +7,7 @@ import { defineCommand } from "./define.ts";
 import { box, localPath } from "./fields.ts";
 import { missing } from "./flag-rules.ts";
 import { selectorFlags, selectorIn, words } from "./selector-flags.ts";
-import { perceptionOf, search } from "./sight.ts";
+import { perceptionOf, search, withSight } from "./sight.ts";
 import { observed, observedFields, observing } from "./tree-reply.ts";
 
 const MAX_MATCHES = 100;
@@ -48,8 +48,7 @@ export const find = defineCommand({
   verify: sought,
   run({ call, session }, args) {
     const selector = sought(args);
-    return session.look(call.signal, async (link, signal) => {
-      const sight = { session, link, signal, caller: call.caller };
+    return withSight(session, call, async (sight) => {
       const [observation, { matches, reading }] = await observing(sight, () => search(sight, selector));
       const listed = matches.toSorted((a, b) => b.score - a.score).slice(0, MAX_MATCHES);
       const perception = perceptionOf(session);

@@ -12,7 +12,7 @@ import { defineCommand } from "./define.ts";
 import { region } from "./fields.ts";
 import { forbid } from "./flag-rules.ts";
 import { type Look, phrasesIn } from "./pixel-sight.ts";
-import { lookAt, perceptionOf, type Sight } from "./sight.ts";
+import { lookAt, perceptionOf, type Sight, withSight } from "./sight.ts";
 import { withoutSecrets } from "./typed-secrets.ts";
 
 const MAX_LENGTH = 100_000;
@@ -41,8 +41,7 @@ export const read = defineCommand({
   }),
   output,
   run: ({ call, session }, { region, source, ...flags }) =>
-    session.look(call.signal, async (link, signal) => {
-      const sight = { session, link, caller: call.caller, signal };
+    withSight(session, call, async (sight) => {
       let whole: Text;
       if (namesControl(flags)) {
         forbid({ region }, { region }, "--ref or --name");

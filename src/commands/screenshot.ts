@@ -6,6 +6,7 @@ import { annotated } from "./annotation.ts";
 import { defineCommand } from "./define.ts";
 import { box, inline, outPath, region, token } from "./fields.ts";
 import { imageFields, showImage } from "./image.ts";
+import { withSight } from "./sight.ts";
 
 export const screenshot = defineCommand({
   name: "screenshot",
@@ -39,10 +40,13 @@ export const screenshot = defineCommand({
         viewOf(frame, args.region, args.max_width),
         args.max_width ? undefined : call.limits?.maxImageSide,
       );
-    const { observation, overlay, ...legend } = await session.look(call.signal, async (link, signal) =>
+    const { observation, overlay, ...legend } = await withSight(session, call, async (sight) =>
       args.annotate
-        ? annotated({ session, link, signal, caller: call.caller }, choose)
-        : { observation: await gate.observe(link, () => sceneOf(link, signal), choose), overlay: undefined },
+        ? annotated(sight, choose)
+        : {
+            observation: await gate.observe(sight.link, () => sceneOf(sight.link, sight.signal), choose),
+            overlay: undefined,
+          },
     );
     const shown = { ...(await showImage(call, session, observation, { ...args, overlay })), ...legend };
     if (!earlier) return shown;

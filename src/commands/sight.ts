@@ -26,6 +26,15 @@ export interface Sight {
   signal: AbortSignal;
 }
 
+/** Runs a job that looks at the screen for the agent, unless Private is on. */
+export function withSight<T>(
+  session: Session,
+  { caller, signal }: Pick<Sight, "caller" | "signal">,
+  job: (sight: Sight) => Promise<T>,
+): Promise<T> {
+  return session.look(signal, (link, allowed) => job({ session, link, caller, signal: allowed }));
+}
+
 /** A browser's tree follows its pixels by up to this long. */
 const WEB_LAG_MS = 250;
 const WEB_REREADS = 2;

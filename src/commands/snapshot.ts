@@ -2,7 +2,7 @@ import * as z from "zod";
 import { RdpError } from "../protocol/errors.ts";
 import { defineCommand } from "./define.ts";
 import { token } from "./fields.ts";
-import { perceptionOf, readTree } from "./sight.ts";
+import { perceptionOf, readTree, withSight } from "./sight.ts";
 import { observed, observedFields, observing, showTree, tree } from "./tree-reply.ts";
 
 export const snapshot = defineCommand({
@@ -17,7 +17,7 @@ export const snapshot = defineCommand({
   }),
   output: observedFields.extend({ tree }),
   run: ({ call, session }, args) =>
-    session.look(call.signal, async (link, signal) => {
+    withSight(session, call, async (sight) => {
       const since = perceptionOf(session).snapshotOf(args.since);
       if (args.since !== undefined && !since) {
         throw new RdpError(
@@ -28,7 +28,7 @@ export const snapshot = defineCommand({
         );
       }
       const scope = args.all ? "all" : (since?.scope ?? "view");
-      const sight = { session, link, signal, caller: call.caller };
+
       const [observation, reading] = await observing(sight, () => readTree(sight, { scope }));
       return { ...observed(observation), tree: showTree(session, observation, reading, { scope, since }) };
     }),

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import * as z from "zod";
 import { failure, TRANSFER_STATES, type TransferRecord } from "../files/records.ts";
 import type { Transfer } from "../files/transfer.ts";
+import type { Wish } from "../files/transfers.ts";
 import { callerPath, endsAsFolder } from "../protocol/caller-paths.ts";
 import { localRootOf } from "./agent-limits.ts";
 import type { Call } from "./call.ts";
@@ -47,6 +48,10 @@ export function describeTransfer(record: TransferRecord): z.input<typeof transfe
   };
 }
 
+function wishOf(call: Call, path: string, overwrite: boolean): Wish {
+  return { path, overwrite, umask: call.caller.umask, localRoot: localRootOf(call) };
+}
+
 async function reply(
   transfer: Transfer,
   call: Call,
@@ -73,12 +78,7 @@ export const filesUpload = defineCommand({
   narrate: (args) => `Upload ${args.path ?? basename(args.local)}`,
   async run({ call, session }, args) {
     const local = callerPath(call.caller, args.local);
-    const wish = {
-      path: args.path ?? basename(local),
-      overwrite: args.overwrite,
-      umask: call.caller.umask,
-      localRoot: localRootOf(call),
-    };
+    const wish = wishOf(call, args.path ?? basename(local), args.overwrite);
     session.route.requireHost();
     return reply(await session.files.transfers.upload(local, wish, call.signal), call, args.wait);
   },
@@ -101,12 +101,7 @@ export const filesDownload = defineCommand({
   narrate: (args) => `Download ${args.path}`,
   async run({ call, session }, args) {
     const local = callerPath(call.caller, args.local) + (endsAsFolder(args.local) ? "/" : "");
-    const wish = {
-      path: args.path,
-      overwrite: args.overwrite,
-      umask: call.caller.umask,
-      localRoot: localRootOf(call),
-    };
+    const wish = wishOf(call, args.path, args.overwrite);
     session.route.requireHost();
     return reply(await session.files.transfers.download(local, wish, call.signal), call, args.wait);
   },

@@ -36,7 +36,7 @@ export function withoutSecrets<T>(session: Session, data: T): T {
 
 /** The outcome of a command, whose reply or error may quote the screen of the session with this id. */
 export async function keepingSecrets<T>({ broker }: Call, id: unknown, outcome: Promise<T>): Promise<T> {
-  const session = broker.sessions.list().find((each) => each.id === id);
+  const session = broker.sessions.find(typeof id === "string" ? id : undefined);
   if (!session) return outcome;
   try {
     return withoutSecrets(session, await outcome);

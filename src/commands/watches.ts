@@ -89,7 +89,11 @@ export const WATCHES: Record<ConditionName, Prepare> = {
   exit({ id }, { target }) {
     const app = id === undefined ? target.app : target.apps.get(id);
     if (!app)
-      throw usage("This session has no app of its own.", "Give the --id of one from `linux apps list`.");
+      throw new RdpError(
+        "usage",
+        "This session has no app of its own.",
+        "Give the --id of one from `linux apps list`.",
+      );
     return async (_since, signal) => {
       await target.apps.changes.until(() => app.exitStatus !== undefined, signal);
       return { exit_status: app.exitStatus };
@@ -147,8 +151,4 @@ function onScreen(
     session.lookToTheEnd(signal, (link, allowed) =>
       scoped([allowed, link.desktop.closed], (linked) => watch(link, since, linked)),
     );
-}
-
-function usage(message: string, hint: string): RdpError {
-  return new RdpError("usage", message, hint);
 }

@@ -3,10 +3,9 @@ import { abortable, pause } from "../async/abort.ts";
 import type { AppWindow, Desktop } from "../desktop/desktop.ts";
 import { type Box, contains } from "../desktop/geometry.ts";
 import { RdpError } from "../protocol/errors.ts";
-import { scaleOf, toScreen } from "../screen/view.ts";
 import { defineCommand, type InputContext } from "./define.ts";
 import { dispatched } from "./fields.ts";
-import { describeWindow, windowFields, windowsOf } from "./window-fields.ts";
+import { describeWindow, MAX_WINDOW_SIDE, placeOnScreen, windowFields, windowsOf } from "./window-fields.ts";
 
 const listedWindow = windowFields.extend({ focused: z.boolean() });
 type Listed = z.input<typeof listedWindow>;
@@ -15,10 +14,9 @@ type Listed = z.input<typeof listedWindow>;
 const COMPLY_MS = 2000;
 /** A window manager sends no event that says it has finished, or that it will not. */
 const POLL_MS = 10;
-const MAX_SIDE = 16_384;
 
 const chosen = z.object({ id: z.int().describe("Its `id` in `windows list`") });
-const side = z.int().min(1).max(MAX_SIDE).optional();
+const side = z.int().min(1).max(MAX_WINDOW_SIDE).optional();
 
 async function list(desktop: Desktop, signal: AbortSignal): Promise<Listed[]> {
   const [windows, layout] = await Promise.all([
@@ -114,17 +112,15 @@ export const windowsMove = defineCommand({
     if (!view || [x, y, width, height].every((value) => value === undefined)) {
       throw new RdpError("usage", "There is nothing to change.", "Give --x, --y, --width or --height.");
     }
-    const corner = toScreen(view, { x: x ?? 0, y: y ?? 0 });
-    const scaled = (length: number): number =>
-      Math.min(MAX_SIDE, Math.max(1, Math.round(length / scaleOf(view))));
+    const wanted = placeOnScreen(view, { x, y, width, height });
     const same = (a: Box, b: Box): boolean => contains(a, b) && contains(b, a);
     let boxes: { from: Box; to: Box } | undefined;
     const ask = ({ box }: AppWindow): void => {
       const to = {
-        x: x === undefined ? box.x : corner.x,
-        y: y === undefined ? box.y : corner.y,
-        width: width === undefined ? box.width : scaled(width),
-        height: height === undefined ? box.height : scaled(height),
+        x: wanted.x ?? box.x,
+        y: wanted.y ?? box.y,
+        width: wanted.width ?? box.width,
+        height: wanted.height ?? box.height,
       };
       boxes = { from: box, to };
       windowsOf(desktop).askToPlace(id, to);

@@ -6,7 +6,7 @@ import type { Host } from "../host/host.ts";
 import { bytesOf, type Shell, withShell } from "../host/shell.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { type KeptDisplay, listKept } from "./application/kept.ts";
-import { type Credentials, findDesktops, type Sighting } from "./desktops.ts";
+import { type Credentials, findDesktops, type Sighting, whyClosed } from "./desktops.ts";
 import { pathWord } from "./file-root.ts";
 
 const MAX_AUTHORITY_BYTES = 64 * 1024;
@@ -46,10 +46,10 @@ export async function chooseDesktop(
       { displays },
     );
   }
-  const reasons = desktops.flatMap((each) => (each.state === "closed" ? ` ${each.reason}` : [])).join("");
+
   throw new RdpError(
     "display_unavailable",
-    `This account can use no X11 desktop on ${host.name}.${reasons}`,
+    `This account can use no X11 desktop on ${host.name}.${whyClosed(desktops)}`,
     "Log in there first, give --display and --xauthority, or run an app with --mode application.",
   );
 }

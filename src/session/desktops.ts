@@ -73,6 +73,11 @@ export async function findDesktops(
   return sightings.sort((a, b) => a.number - b.number);
 }
 
+/** A sentence for each display that is closed, each behind a space. */
+export function whyClosed(sightings: Sighting[]): string {
+  return sightings.map((each) => (each.state === "closed" ? ` ${each.reason}` : "")).join("");
+}
+
 async function probe(
   host: Host,
   number: number,

@@ -5,7 +5,6 @@ import { Cleanup } from "../async/cleanup.ts";
 import type { Desktop } from "../desktop/desktop.ts";
 import { Dismissal, type Endpoint, type Line, type OpenEndpoint } from "../desktop/endpoint/endpoint.ts";
 import { openVncDesktop } from "../desktop/vnc/vnc-desktop.ts";
-import { withShell } from "../host/shell.ts";
 import { endpoint as addressOf } from "../host/ssh/address.ts";
 import type { Ask } from "../host/ssh/keyring.ts";
 import { messageOf, RdpError, systemCode } from "../protocol/errors.ts";
@@ -44,9 +43,7 @@ export function attachToEndpoint(
   return Cleanup.onFailure(async (cleanup) => {
     const files = cleanup.use(
       route.hasHost || root !== undefined || uploads.length > 0
-        ? await withShell(await route.host(signal), signal, (shell) =>
-            SessionFiles.open(route, shell, options.files, signal),
-          )
+        ? await route.withShell(signal, (shell) => SessionFiles.open(route, shell, options.files, signal))
         : new SessionFiles(route, route.name, sessionId, {
             path: "",
             isDefault: false,

@@ -116,7 +116,7 @@ export class InputGate {
     this.#holder = run;
     try {
       // Input that was let in before may still be going.
-      await this.#queue.run(async () => {}, signal);
+      await this.#queue.caughtUp(signal);
       return await job();
     } finally {
       this.#holder = undefined;

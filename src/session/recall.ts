@@ -4,7 +4,7 @@ import { Application } from "./application/application.ts";
 import type { ControlState } from "./control-state.ts";
 import { EndpointTarget } from "./endpoint-target.ts";
 import { RECORD_VERSION, type SessionRecord } from "./record.ts";
-import { Route } from "./route.ts";
+import { Route, withAgentOf } from "./route.ts";
 import { Session } from "./session.ts";
 import { SessionFiles } from "./session-files.ts";
 import { SharedDesktop } from "./shared-desktop.ts";
@@ -28,12 +28,9 @@ export function recordOf(session: Session, broker: string): SessionRecord {
   };
 }
 
-/** `current` is who asks now, whose ssh-agent is likelier to be running than the one on record. */
 export function recall(record: SessionRecord, current: Caller, scratchFolder: string): Session {
   const { id, destination, hostName, charter, target } = record;
-  const { SSH_AUTH_SOCK } = current.env;
-  const env = { ...destination.caller.env, ...(SSH_AUTH_SOCK && { SSH_AUTH_SOCK }) };
-  const route = new Route({ ...destination, caller: { ...destination.caller, env } });
+  const route = new Route(withAgentOf(destination, current.env));
   const parts = {
     target:
       target.mode === "application"

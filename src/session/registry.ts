@@ -36,8 +36,12 @@ export class SessionRegistry {
     return this.#sessions.size + this.#starting;
   }
 
+  find(id: string | undefined): Session | undefined {
+    return this.#sessions.get(id ?? "")?.session;
+  }
+
   get(id: string): Session {
-    const session = this.#sessions.get(id)?.session;
+    const session = this.find(id);
     if (session) return session;
     const reason = this.#outOfReach.get(id);
     throw new RdpError(

@@ -1,8 +1,10 @@
 import { type Destination, reach } from "../host/destination.ts";
 import type { Host } from "../host/host.ts";
 import { OnDemand } from "../host/on-demand.ts";
+import { type Shell, withShell } from "../host/shell.ts";
 import { type Attendant, Keyring } from "../host/ssh/keyring.ts";
 import { RdpError } from "../protocol/errors.ts";
+import type { Caller } from "../protocol/messages.ts";
 
 /** The way to a session's host. It connects on first use, and again after a loss. */
 export class Route {
@@ -48,16 +50,17 @@ export class Route {
     return this.#host.get(signal);
   }
 
+  async withShell<T>(signal: AbortSignal, job: (shell: Shell) => Promise<T>): Promise<T> {
+    return withShell(await this.host(signal), signal, job);
+  }
+
   /**
    * Logs in with a caller's answers and ssh-agent, then runs `job`, whose next new connection is that login.
    * If the login fails, the present connection is left as it was.
    */
   async renew<T>(attendant: Attendant, signal: AbortSignal, job: () => Promise<T>): Promise<T> {
     if (this.isLocal) return job();
-    const { caller } = this.destination;
-    const { SSH_AUTH_SOCK } = attendant.environment;
-    const current = { ...caller, env: { ...caller.env, ...(SSH_AUTH_SOCK && { SSH_AUTH_SOCK }) } };
-    const destination = { ...this.destination, caller: current };
+    const destination = withAgentOf(this.destination, attendant.environment);
     // Lines answer the same questions as they would at `connect`, whatever is remembered.
     const keyring = attendant.answers.length > 0 ? new Keyring() : this.#keyring;
     const host = await reach(destination, keyring, attendant, signal);
@@ -80,4 +83,13 @@ export class Route {
   close(): void {
     this.#host.close();
   }
+}
+
+/** The ssh-agent of whoever asks now is likelier to be running than the one on record. */
+export function withAgentOf(destination: Destination, { SSH_AUTH_SOCK }: Caller["env"]): Destination {
+  const { caller } = destination;
+  return {
+    ...destination,
+    caller: { ...caller, env: { ...caller.env, ...(SSH_AUTH_SOCK && { SSH_AUTH_SOCK }) } },
+  };
 }

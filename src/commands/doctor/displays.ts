@@ -9,6 +9,7 @@ import type { Caller } from "../../protocol/messages.ts";
 import { noXvfb, placeBesideApp, placeLocally } from "../../session/application/placement.ts";
 import { Supervisor } from "../../session/application/supervisor.ts";
 import { findTargets } from "../../session/desktop-access.ts";
+import { whyClosed } from "../../session/desktops.ts";
 import type { Checklist } from "./checklist.ts";
 
 const TRIAL = { sessionId: "doctor", size: { width: 100, height: 100 } };
@@ -54,10 +55,10 @@ async function describeDesktops(host: Host, signal: AbortSignal): Promise<string
   if (usable.length > 0) return `--mode desktop can attach to ${usable.join(", ")}.`;
   const xwayland = desktops.find(({ state }) => state === "xwayland");
   if (xwayland) throw xwaylandRefusal(xwayland.number);
-  const reasons = desktops.map((each) => (each.state === "closed" ? ` ${each.reason}` : "")).join("");
+
   throw new RdpError(
     "display_unavailable",
-    `This account can use no X11 desktop there.${reasons}`,
+    `This account can use no X11 desktop there.${whyClosed(desktops)}`,
     "Only --mode desktop needs one. For that, log in on the host's screen first.",
   );
 }

@@ -140,8 +140,7 @@ function suggestionOf({ details }: RdpError): string | undefined {
 
 async function sessionOf(call: Call, { session, profile }: RunRecord): Promise<Session> {
   const { sessions } = call.broker;
-  if (profile === undefined || sessions.list().some(({ id }) => id === session))
-    return sessions.get(session ?? "");
+  if (profile === undefined || sessions.find(session)) return sessions.get(session ?? "");
   return sessions.get(String((await execute(call, call.signal, "connect", { profile })).session));
 }
 
@@ -150,8 +149,7 @@ export async function closeOwnSession(
   call: Call,
   { session, profile }: RunRecord,
 ): Promise<string | undefined> {
-  const open = call.broker.sessions.list().find(({ id }) => id === session);
-  if (profile === undefined || !open) return undefined;
+  if (profile === undefined || !call.broker.sessions.find(session)) return undefined;
   return execute(call, undefined, "disconnect", { session }).then(
     () => undefined,
     (error) => `The session ${session} is still open. ${RdpError.from(error).message}`,

@@ -7,13 +7,12 @@ import type { Arguments } from "../../protocol/messages.ts";
 import type { Call } from "../call.ts";
 import { absolute } from "./local-files.ts";
 
-const usage = (message: string, hint: string): RdpError => new RdpError("usage", message, hint);
-
 /** No message quotes a pair, which may hold a secret. */
 function pairsOf(lines: string[], flag: string): [string, string][] {
   return lines.map((line) => {
     const [, name, value = ""] = /^(\w+)=(.*)$/s.exec(line) ?? [];
-    if (name === undefined) throw usage(`${flag} takes NAME=VALUE.`, "Put the parameter's name and = first.");
+    if (name === undefined)
+      throw new RdpError("usage", `${flag} takes NAME=VALUE.`, "Put the parameter's name and = first.");
     return [name, value];
   });
 }
@@ -23,10 +22,11 @@ export function givenParams(flow: Flow, pairs: string[] = [], params: Arguments 
   const entries = [...Object.entries(params), ...pairsOf(pairs, "--param")];
   const names = entries.map(([name]) => name);
   const twice = names.find((name, at) => names.indexOf(name) !== at);
-  if (twice) throw usage(`The parameter \`${twice}\` is given twice.`, "Give it once.");
+  if (twice) throw new RdpError("usage", `The parameter \`${twice}\` is given twice.`, "Give it once.");
   const secret = secretsOf(flow).find((name) => names.includes(name));
   if (secret) {
-    throw usage(
+    throw new RdpError(
+      "usage",
       `\`${secret}\` is a secret, and other programs can see arguments.`,
       `The user sets ${variableOf(secret)}, or gives ${secret}=VALUE to --secrets-stdin.`,
     );
@@ -52,7 +52,8 @@ export async function fetchSecrets(call: Call, flow: Flow, stdin = ""): Promise<
   const secrets = new Map(given.map(([name, value]) => [variableOf(name), value]));
   const wanted = secretsOf(flow).map(variableOf);
   if ([...secrets.keys()].some((variable) => !wanted.includes(variable)))
-    throw usage(
+    throw new RdpError(
+      "usage",
       "--secrets-stdin has a name that is no secret of this flow.",
       "`flow validate` shows its secrets.",
     );
@@ -67,7 +68,8 @@ export async function fetchSecrets(call: Call, flow: Flow, stdin = ""): Promise<
 export function checkSecrets(flow: Flow, secrets: Map<string, string>): void {
   const lacking = secretsOf(flow).find((name) => !secrets.has(variableOf(name)));
   if (lacking === undefined) return;
-  throw usage(
+  throw new RdpError(
+    "usage",
     `The secret \`${lacking}\` is required.`,
     `The user sets ${variableOf(lacking)}, or gives ${lacking}=VALUE to --secrets-stdin.`,
   );

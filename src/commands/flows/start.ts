@@ -26,8 +26,6 @@ const MAX_PROFILES = 200;
 const MAX_PARAMS = 1000;
 const MAX_PARALLEL = 64;
 
-const usage = (message: string, hint: string): RdpError => new RdpError("usage", message, hint);
-
 const common = {
   secrets: text.optional().meta({
     stdin: "only",
@@ -98,9 +96,9 @@ export const flowRun = defineCommand({
     if (profiles && call.limits && !mayUse("sessions", call.limits))
       throw new RdpError("policy_denied", "A pinned agent cannot connect.", "Leave out --profile.");
     if ((session === undefined) === (profiles === undefined))
-      throw usage("`flow run` takes either --session or --profile.", "Give one of them.");
+      throw new RdpError("usage", "`flow run` takes either --session or --profile.", "Give one of them.");
     if (profiles && new Set(profiles).size < profiles.length)
-      throw usage("A profile is given twice.", "Give each once.");
+      throw new RdpError("usage", "A profile is given twice.", "Give each once.");
     const given = givenParams(flow, args.param, args.params);
     const params = boundParams(call, flow, given);
     const secrets = await fetchSecrets(call, flow, args.secrets);
@@ -147,14 +145,16 @@ export const flowResume = defineCommand({
       for (const member of members) checkIdle(member);
       const runs = members.filter(({ state }) => state === "failed" || state === "interrupted");
       if (runs.length > 0) return { whole, runs };
-      throw usage(
+      throw new RdpError(
+        "usage",
         `The run ${run} is ${members[0]?.state}.`,
         "`flow run` starts anew, and leaves finished rows alone.",
       );
     };
     const { cwd, limits, file, params: given, members } = stopped().whole;
     if (members && decision)
-      throw usage(
+      throw new RdpError(
+        "usage",
         "--uncertain is about one run, and this one has several.",
         "Resume that profile's own run.",
       );

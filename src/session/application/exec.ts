@@ -3,7 +3,7 @@ import { type Answers, quote } from "../../host/shell.ts";
 import { RdpError } from "../../protocol/errors.ts";
 import type { Session } from "../session.ts";
 import FUNCTIONS from "./exec.sh";
-import { programWord, Supervisor } from "./supervisor.ts";
+import { fullTmp, programWord, Supervisor } from "./supervisor.ts";
 
 export interface Printed {
   stdout: string;
@@ -84,7 +84,7 @@ function printed(answers: Answers): Printed {
 function notRun({ lost, cwd, exists }: Answers, program: string, root: string, hostName: string): RdpError {
   if (lost)
     return new RdpError("not_found", `The file root ${root} is gone from ${hostName}.`, "Make it again.");
-  if (!cwd) return new RdpError("no_space", `Cannot write to /tmp on ${hostName}.`, "Free some space there.");
+  if (!cwd) return fullTmp(hostName);
   return new RdpError(
     exists ? "permission_denied" : "not_found",
     `${JSON.stringify(program)} ${exists ? "is not a program that this account can run" : "was not found"} on ${hostName}.`,

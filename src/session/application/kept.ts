@@ -1,6 +1,6 @@
 // Displays of our own on a host, whichever session or machine started them.
 import { Cleanup } from "../../async/cleanup.ts";
-import { type Shell, withShell } from "../../host/shell.ts";
+import type { Shell } from "../../host/shell.ts";
 import { RdpError } from "../../protocol/errors.ts";
 import { Mirror } from "../../screen/mirror.ts";
 import { privateRefusal } from "../control-state.ts";
@@ -63,9 +63,7 @@ export function reattach(
     const files = cleanup.use(
       options.root === undefined
         ? new SessionFiles(route, route.name, claim.sessionId, note.files, options)
-        : await withShell(await route.host(signal), signal, (shell) =>
-            SessionFiles.open(route, shell, options, signal),
-          ),
+        : await route.withShell(signal, (shell) => SessionFiles.open(route, shell, options, signal)),
     );
     await files.prepare(signal);
     await target.apps.inspect(signal, true);
@@ -104,7 +102,7 @@ async function find(
   { display, sessionId, sessions }: Claim,
   signal: AbortSignal,
 ): Promise<{ target: Application; note: Note }> {
-  const all = await withShell(await route.host(signal), signal, (shell) => listKept(shell, signal));
+  const all = await route.withShell(signal, (shell) => listKept(shell, signal));
   const kept = all.find(({ number }) => number === display);
   if (!kept?.note) {
     throw new RdpError(

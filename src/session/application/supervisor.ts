@@ -225,7 +225,7 @@ export class Supervisor {
       signal,
     );
     if (pid) return Number(pid);
-    throw new RdpError("no_space", `Cannot write to /tmp on ${this.host.name}.`, "Free some space there.");
+    throw fullTmp(this.host.name);
   }
 
   /** Resolves when the launched process has ended: to its status, or null if that was not recorded. */
@@ -274,6 +274,10 @@ export class Supervisor {
   #tell(script: string): void {
     this.shell.run(script, this.host.closed).catch(() => {});
   }
+}
+
+export function fullTmp(hostName: string): RdpError {
+  return new RdpError("no_space", `Cannot write to /tmp on ${hostName}.`, "Free some space there.");
 }
 
 function readInspection(

@@ -1,15 +1,17 @@
 // Turns one of the agent's commands into steps that hold in another session.
+
 import { abortable } from "../../../async/abort.ts";
-import { type Box, centreOf } from "../../../desktop/geometry.ts";
+import { centreOf } from "../../../desktop/geometry.ts";
 import { isCharacter, KEY, parseChords } from "../../../desktop/keysyms.ts";
 import { gap, type Line, literal } from "../../../flows/record/entries.ts";
 import { SETTABLE } from "../../../perception/operate/set-value.ts";
 import { RdpError } from "../../../protocol/errors.ts";
 import type { Arguments } from "../../../protocol/messages.ts";
-import { scaleOf, toScreen, type View } from "../../../screen/view.ts";
+import { toScreen, type View } from "../../../screen/view.ts";
 import type { Admission } from "../../../session/admission.ts";
 import { controlFlags, controlIn } from "../../control-target.ts";
 import type { Look } from "../../pixel-sight.ts";
+import { placeOnScreen } from "../../window-fields.ts";
 import { byPlace, nameOf, nameOfDrawn, type Target, targetAt } from "./naming.ts";
 import type { Recorder } from "./recorder.ts";
 import { isPassword, judge, type Piece, secretLine, typedLines } from "./typing.ts";
@@ -183,18 +185,6 @@ export class Take {
     if ("transfer_id" in args) return [gap(`a \`${tool}\` named a transfer of its own session.`)];
     return [line({ do: tool, ...args })];
   }
-}
-
-function placeOnScreen(view: View, { x, y, width, height }: Partial<Box>): Partial<Box> {
-  const corner = toScreen(view, { x: x ?? 0, y: y ?? 0 });
-  const scaled = (length: number | undefined): number | undefined =>
-    length && Math.max(1, Math.round(length / scaleOf(view)));
-  return {
-    x: x === undefined ? x : corner.x,
-    y: y === undefined ? y : corner.y,
-    width: scaled(width),
-    height: scaled(height),
-  };
 }
 
 function without(args: Arguments, names: string[]): Arguments {

@@ -45,7 +45,7 @@ function brokersOf({ broker, caller }: Call): Map<string, string> {
 
 /** Ends a recording, also one whose session is gone. */
 async function stopped(call: Call, id: string): Promise<Tape> {
-  const session = call.broker.sessions.list().find((each) => each.id === id);
+  const session = call.broker.sessions.find(id);
   const live = session && (await liveIn(call, session));
   await live?.end();
   if (live) return live.recorder.tape;

@@ -8,7 +8,7 @@ import { sceneOf } from "../../../screen/scene.ts";
 import { settle } from "../../../screen/settle.ts";
 import type { Session } from "../../../session/session.ts";
 import type { Look } from "../../pixel-sight.ts";
-import { lookAt, type Sight } from "../../sight.ts";
+import { lookAt, type Sight, withSight } from "../../sight.ts";
 import { withoutSecrets } from "../../typed-secrets.ts";
 
 /** The longest that one look holds up input. Without it, a click goes by coordinates and text is not kept. */
@@ -35,10 +35,7 @@ export class Recorder {
     const [session, caller, handover] = [this.session, this.#caller, new AbortController()];
     const stop = session.control.changes.listen(() => handover.abort());
     const look = (inTime: AbortSignal): Promise<T> =>
-      abortable(
-        session.look(inTime, (link, signal) => job({ session, link, caller, signal })),
-        inTime,
-      );
+      abortable(withSight(session, { caller, signal: inTime }, job), inTime);
     return scoped([session.closing, handover.signal], (wanted) => bounded(LOOK_MS, wanted, look))
       .catch(() => undefined)
       .finally(stop);
