@@ -17,7 +17,7 @@ import { forbid, missing } from "./flag-rules.ts";
 import { attendantOf, hostFlags, passwordFlag } from "./host-flags.ts";
 import { charterFlags, charterOf } from "./oversight/charter.ts";
 import { profileFlag, withProfile } from "./saved-profiles.ts";
-import { describeSession, sessionStatus } from "./sessions.ts";
+import { describeSession, sessionStatus } from "./session-status.ts";
 
 const MIN_SIDE = 100;
 const MAX_SIDE = 8192;

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { abortable } from "../async/abort.ts";
 import { defineCommand } from "./define.ts";
 import { sessionId } from "./fields.ts";
-import { describeSession, sessionStatus } from "./sessions.ts";
+import { describeSession, sessionStatus } from "./session-status.ts";
 
 export const pause = defineCommand({
   name: "pause",

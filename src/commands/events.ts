@@ -3,7 +3,7 @@ import { Changes } from "../async/changes.ts";
 import { isPrivate } from "../session/control-state.ts";
 import type { Session } from "../session/session.ts";
 import { defineCommand } from "./define.ts";
-import { describeSession, sessionStatus } from "./sessions.ts";
+import { describeSession, sessionStatus } from "./session-status.ts";
 import { describeTransfer, transferStatus } from "./transfers.ts";
 import { withoutSecrets } from "./typed-secrets.ts";
 import { describeWindow, windowFields } from "./window-fields.ts";

@@ -15,6 +15,7 @@ import { flowList, flowValidate } from "./flows/packs.ts";
 import { recordDiscard, recordList, recordStart, recordStop } from "./flows/record/commands.ts";
 import { flowCancel, flowDecide, flowExport, flowRuns, flowStatus } from "./flows/records.ts";
 import { flowResume, flowRun } from "./flows/start.ts";
+import { handoff } from "./handoff.ts";
 import { key, linuxText, type } from "./keyboard.ts";
 import { mousePosition } from "./mouse-position.ts";
 import { click, drag, mouseDown, mouseUp, move, scroll } from "./pointer.ts";
@@ -28,7 +29,7 @@ import { linuxEnd, linuxTargets } from "./targets.ts";
 
 import { filesCancel, filesDownload, filesResume, filesStatus, filesUpload } from "./transfers.ts";
 
-import { handoff, viewerRevoke, watch } from "./viewer.ts";
+import { viewerRevoke, watch } from "./viewer.ts";
 
 import { wait } from "./wait.ts";
 import { windowsClose, windowsFocus, windowsList, windowsMove } from "./windows.ts";
