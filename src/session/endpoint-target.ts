@@ -131,7 +131,14 @@ export class EndpointTarget implements Target {
     const { host, port, user, certPin, encryption, size, keyboard } = this.#site;
     const name = addressOf(this.#site);
     return {
-      ...{ host, port, name, user, certPin, encryption, size, keyboard },
+      host,
+      port,
+      name,
+      user,
+      certPin,
+      encryption,
+      size,
+      keyboard,
       id: `${this.#route.destination.ssh?.host ?? ""} ${host === "localhost" ? "127.0.0.1" : host} ${port}`,
       sessionId: this.#sessionId,
       caller: this.#route.destination.caller,

@@ -25,7 +25,7 @@ export interface Observation extends Seen {
 
 export const REMEMBERED = 1000;
 /** The pixels of older observations may take as much memory as this many whole screens. */
-export const SCREENS_KEPT = 8;
+const SCREENS_KEPT = 8;
 
 /** The tokens that one session has issued. */
 export class Observations {

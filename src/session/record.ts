@@ -134,7 +134,7 @@ export const sessionRecord = z.object({
 
 export type SessionRecord = z.output<typeof sessionRecord>;
 export type Charter = z.output<typeof charter>;
-export type AuditLevel = Charter["audit"];
+
 export type TargetRecord = z.output<typeof target>;
 export type FilesRecord = z.output<typeof filesRecord>;
 export type ApplicationPlan = z.output<typeof applicationPlan>;

@@ -1,7 +1,7 @@
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 
-export const KEPT_IMAGES = 50;
+const KEPT_IMAGES = 50;
 
 /** A private folder for the screenshots of one session that were given no name. It keeps only the latest. */
 export class ScratchImages {

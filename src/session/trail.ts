@@ -29,15 +29,19 @@ export class Trail {
     if (isNew) {
       const { protocol, mode, display } = target.facts;
       log.write({
-        ...{
-          type: "opened",
-          version: AUDIT_VERSION,
-          session: id,
-          by: route.destination.caller.env.USER,
-          host: hostName,
-        },
-        ...{ protocol, mode, display, app: target.app?.path, file_root: files.record.path, level },
-        ...{ policy: policy.digest, allow_exec: allowsExec },
+        type: "opened",
+        version: AUDIT_VERSION,
+        session: id,
+        by: route.destination.caller.env.USER,
+        host: hostName,
+        protocol,
+        mode,
+        display,
+        app: target.app?.path,
+        file_root: files.record.path,
+        level,
+        policy: policy.digest,
+        allow_exec: allowsExec,
       });
       this.#told.set("link", "connected").set("control", JSON.stringify(this.#controlNow()));
     } else log.note({ type: "new_broker" });

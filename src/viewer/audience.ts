@@ -7,7 +7,7 @@ import type { Pass } from "./passes.ts";
 import { type Company, Visitor } from "./visitor.ts";
 import { CLOSE } from "./wire/messages.ts";
 
-export const MAX_VIEWERS = 32;
+const MAX_VIEWERS = 32;
 
 /** The pages that are open on one session. */
 export class Audience implements Company {

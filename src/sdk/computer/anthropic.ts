@@ -171,7 +171,9 @@ export async function anthropicComputer(
     let owed: { result: AnthropicToolResult; view: Screenshot } | undefined;
     for (const { id, name, toolset_name, input = {} } of calls) {
       const result: AnthropicToolResult = {
-        ...{ type: "tool_result", tool_use_id: id, content: [] },
+        type: "tool_result",
+        tool_use_id: id,
+        content: [],
         ...(toolset_name && { toolset_name }),
       };
       const action = String(toolset_name ? name : input.action);

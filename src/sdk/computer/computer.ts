@@ -90,7 +90,8 @@ export class Computer {
     const [across, down] = [screen.width / width, screen.height / height];
     const [x, y] = [Math.floor(from.x * across), Math.floor(from.y * down)];
     const region = {
-      ...{ x, y },
+      x,
+      y,
       width: Math.min(Math.ceil(to.x * across), screen.width) - x,
       height: Math.min(Math.ceil(to.y * down), screen.height) - y,
     };

@@ -182,7 +182,8 @@ export async function openAIComputer(
       }
       const { image } = view ?? (await lookAgain(options));
       items.push({
-        ...{ type: "computer_call_output", call_id },
+        type: "computer_call_output",
+        call_id,
         output: {
           type: "computer_screenshot",
           image_url: `data:image/png;base64,${image.toString("base64")}`,
