@@ -71,7 +71,11 @@ export const flowList = defineCommand({
   async run({ call }, { folder = "." }) {
     const path = await locateFlow(call, folder);
     const names = await readdir(path).catch((error) => {
-      throw new RdpError("not_found", `Cannot list ${path}: ${messageOf(error)}.`, "Name a folder of flows.");
+      throw new RdpError(
+        "not_found",
+        `Cannot list ${path}: ${messageOf(error)}.`,
+        "Name a folder of flows. `flow list` alone names the packs that come with rdp-cli.",
+      );
     });
     const files = names.filter((name) => /^[^.].*\.(ya?ml|json)$/i.test(name)).sort();
     if (files.length > MAX_PACK_FILES)
