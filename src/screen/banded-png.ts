@@ -61,7 +61,6 @@ async function encodeBand(band: Buffer, rowBytes: number): Promise<EncodedBand> 
     band.copy(rows, to, from, from + rowBytes);
   const deflating = deflate(rows, {
     level: 1,
-    chunkSize: rows.length + 64,
     finishFlush: constants.Z_SYNC_FLUSH,
   });
   const adler = adlerFromZero(rows);

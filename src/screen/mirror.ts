@@ -53,8 +53,9 @@ export class Mirror {
         for (const listener of this.#foreseeing) listener(boxes);
       },
       arriving: (patches) => {
+        if (this.#lookers === 0) return;
         this.#draft = paint(this.#draft ?? this.#frame, patches);
-        if (this.#lookers > 0) void encodeBands(this.#draft);
+        void encodeBands(this.#draft);
       },
       painted: (patches, asOf) => {
         const frame = paint(this.#frame, patches);
