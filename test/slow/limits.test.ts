@@ -2,7 +2,7 @@
 import { link, mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import sharp from "sharp";
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { openRoot } from "../e2e/file-roots.ts";
 import { test as base, failure, owned } from "../e2e/fixtures.ts";
 import { writeFlow } from "../e2e/flows.ts";
@@ -20,7 +20,7 @@ type Capped = Awaited<ReturnType<typeof openRoot>> & { cli: Cli };
 /** Gives a session whose broker may take so many mebibytes more than it has when idle. */
 const test = base.extend<{ capped(mebibytes: number): Promise<Capped> }>({
   capped: async ({ sshd, task }, use) => {
-    const cli = await Cli.create();
+    const cli = await owned(Cli.create());
     const { pid } = await cli.ok(["broker", "status"]);
     const used = async (what: string) =>
       Number(new RegExp(`${what}:\\s*(\\d+)`).exec(await readFile(`/proc/${pid}/status`, "utf8"))?.[1]) *
@@ -33,18 +33,17 @@ const test = base.extend<{ capped(mebibytes: number): Promise<Capped> }>({
       idle = await used("VmRSS");
       return { ...opened, cli };
     });
-    try {
-      expect(await cli.ok(["broker", "status"])).toMatchObject({ pid });
-      console.log(`${task.name}: ${Math.round(((await used("VmHWM")) - idle) / MIB)} MiB above idle`);
-    } finally {
-      await cli.stop();
-    }
+    expect(await cli.ok(["broker", "status"])).toMatchObject({ pid });
+    console.log(`${task.name}: ${Math.round(((await used("VmHWM")) - idle) / MIB)} MiB above idle`);
   },
 });
 
 /** Most are links to one another, which a disk makes much faster than files. */
-async function fillFolder(folder: string, count: number) {
+async function fillFolder({ around, root }: Capped, count: number) {
+  const folder = join(root, "many");
   await mkdir(folder);
+  // The usual clean-up would take minutes over so many.
+  onTestFinished(async () => void (await output("rm", ["-rf", around])), LONG.timeout);
   for (let first = 0; first < count; first += 1000) {
     const [file = "", ...others] = Array.from({ length: 1000 }, (_, at) =>
       join(folder, `file-${first + at}`),
@@ -55,15 +54,17 @@ async function fillFolder(folder: string, count: number) {
 }
 
 test("a folder of 100,000 files is downloaded", LONG, async ({ capped }) => {
-  const { session, root, local, going } = await capped(200);
-  await fillFolder(join(root, "many"), 100_000);
+  const opened = await capped(200);
+  const { session, local, going } = opened;
+  await fillFolder(opened, 100_000);
   await session.ok(...going("download").copy("many"), "--wait", ...WAIT);
   expect((await readdir(join(local, "many"))).length).toBe(100_000);
 });
 
 test("a folder of 500,000 entries is listed, and one more is refused", LONG, async ({ capped }) => {
-  const { session, root, local, going } = await capped(300);
-  await fillFolder(join(root, "many"), 500_000);
+  const opened = await capped(300);
+  const { session, root, local, going } = opened;
+  await fillFolder(opened, 500_000);
   const list = ["files", "list", "--path", "many", ...WAIT];
   expect(await session.ok(...list)).toMatchObject({ total: 500_000 });
   await writeFile(join(root, "many", "more"), "");
