@@ -1,7 +1,8 @@
-import { resolve } from "node:path";
 import * as z from "zod";
 import { readSmallFile } from "../host/ssh/small-file.ts";
+import { callerPath } from "../protocol/caller-paths.ts";
 import { messageOf, RdpError } from "../protocol/errors.ts";
+import type { Caller } from "../protocol/messages.ts";
 import { type Address, LOOPBACK } from "../viewer/address.ts";
 import { DEFAULT_LIFETIME_MS } from "../viewer/passes.ts";
 import { Viewer } from "../viewer/viewer.ts";
@@ -73,7 +74,7 @@ export const watch = defineCommand({
     // With a URL that can take over, a pinned agent could lift a pause or end Private.
     const viewOnly = args.view_only || limits?.session !== undefined;
     const viewer = Viewer.of(broker.sessions.get(args.session));
-    const tls = await readTls(caller.cwd, args.tls_cert, args.tls_key);
+    const tls = await readTls(caller, args.tls_cert, args.tls_key);
     const invitation = await viewer.invite(
       { ip: args.listen, port: args.port ?? 0, urlHost: args.url_host, tls },
       { viewOnly, lifetimeMs: args.expires_in * 1000, umask: caller.umask, name: args.name },
@@ -98,7 +99,7 @@ export const watch = defineCommand({
   },
 });
 
-async function readTls(cwd: string, cert?: string, key?: string): Promise<Address["tls"]> {
+async function readTls(caller: Caller, cert?: string, key?: string): Promise<Address["tls"]> {
   if (!cert && !key) return undefined;
   if (!cert || !key) throw new RdpError("usage", "--tls-cert and --tls-key go together.", "Give both.");
   const read = async (file: string): Promise<string> => {
@@ -109,7 +110,9 @@ async function readTls(cwd: string, cert?: string, key?: string): Promise<Addres
         "Check --tls-cert and --tls-key.",
       );
     };
-    return (await readSmallFile(resolve(cwd, file), MAX_PEM_BYTES).catch(refuse)) || refuse("it is empty");
+    return (
+      (await readSmallFile(callerPath(caller, file), MAX_PEM_BYTES).catch(refuse)) || refuse("it is empty")
+    );
   };
   return { cert: await read(cert), key: await read(key) };
 }

@@ -8,7 +8,7 @@ import { tcpListeners } from "../rig/processes.ts";
 import { output } from "../rig/programs.ts";
 import { until } from "../rig/until.ts";
 import { plainApp } from "./apps.ts";
-import { failure, scratch } from "./fixtures.ts";
+import { failure } from "./fixtures.ts";
 import { BareClient, secretOf, test, urlOf } from "./viewer.ts";
 
 async function fetchAs(
@@ -132,14 +132,14 @@ test("a message that is malformed or too large, or a flood of them, closes only 
 });
 
 test("listening beyond loopback is refused without TLS, and with a certificate the page is served over it", async ({
+  cli,
   connect,
   visit,
 }) => {
   const session = await connect(...plainApp());
   expect(await session.run("watch", "--listen", "0.0.0.0")).toMatchObject(failure("usage", "in the clear"));
   const taken = new URL(await urlOf(session)).port;
-  const folder = await scratch();
-  const [cert, key] = [join(folder, "cert"), join(folder, "key")];
+  const [cert, key] = [join(cli.home, "cert"), join(cli.home, "key")];
   await output("openssl", [
     ...[
       "req",
@@ -154,7 +154,7 @@ test("listening beyond loopback is refused without TLS, and with a certificate t
     ],
     ...["-addext", "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key],
   ]);
-  const tls = ["--tls-cert", cert, "--tls-key", key];
+  const tls = ["--tls-cert", cert, "--tls-key", "~/key"];
   expect(await session.run("watch", "--tls-cert", key, "--tls-key", cert)).toMatchObject(
     failure("usage", "cannot be used"),
   );
