@@ -30,7 +30,10 @@ async function screenshots(stage: Stage, session: Session, { port }: VncStage): 
       gvnccapture: afterKey(() =>
         output("gvnccapture", ["-q", `127.0.0.1:${port - 5900}`, `${out}-peer.png`]),
       ),
-      vncsnapshot: afterKey(() => output("vncsnapshot", ["-quiet", `127.0.0.1::${port}`, `${out}.jpg`])),
+      // With its usual encodings it waits for ever on TigerVNC. Raw is what it prefers on loopback.
+      vncsnapshot: afterKey(() =>
+        output("vncsnapshot", ["-quiet", "-encodings", "raw", `127.0.0.1::${port}`, `${out}.jpg`]),
+      ),
     },
   );
   return (["CLI", "open connection"] as const).flatMap((way) =>

@@ -1,6 +1,7 @@
 import { Changes } from "../../async/changes.ts";
 import { Queue } from "../../async/queue.ts";
 import { RdpError } from "../../protocol/errors.ts";
+import { MAX_TEXT_BYTES } from "../../protocol/messages.ts";
 import { type Endpoint, untoldClipboard } from "../endpoint/endpoint.ts";
 import { X11Clipboard } from "../x11/clipboard.ts";
 import type { XConnection } from "../x11/connection.ts";
@@ -45,7 +46,19 @@ export class RdpClipboard {
     const x = this.#x;
     if ((await x.query("GetSelectionOwner", x.atoms.CLIPBOARD)) === NONE)
       throw untoldClipboard(this.#endpoint);
-    return (await this.#turns.run(() => this.#local.readText(signal), signal)) || undefined;
+    return (await this.#turns.run(() => this.#text(signal), signal)) || undefined;
+  }
+
+  /** It takes RDP's own bytes, since FreeRDP 3.10 cuts the text short when it converts them. */
+  async #text(signal: AbortSignal): Promise<string | undefined> {
+    const x = this.#x;
+    const { clipboard } = this.#local;
+    if (await clipboard.isOurs(signal)) return this.#local.readText(signal);
+    if (!(await clipboard.targets(signal)).includes(x.atoms.UTF8_STRING)) return undefined;
+    const raw = await clipboard.read(x.atoms._FREERDP_RAW, 2 * MAX_TEXT_BYTES, signal, (window) =>
+      writeWords(x, window, "_FREERDP_CLIPRDR", "INTEGER", [UNICODE_TEXT]),
+    );
+    return raw?.data.toString("utf16le").split("\0", 1)[0]?.replaceAll("\r\n", "\n");
   }
 
   /** Throws unless the server can be given this text. */

@@ -89,13 +89,19 @@ export class Selection {
     return copy;
   }
 
-  /** Undefined if there is no owner, or it does not offer that format. */
-  read(target: number, maxBytes: number, signal: AbortSignal): Promise<Value | undefined> {
+  /** Undefined if there is no owner, or it does not offer that format. `prepare` is given the window that asks. */
+  read(
+    target: number,
+    maxBytes: number,
+    signal: AbortSignal,
+    prepare?: (window: number) => void,
+  ): Promise<Value | undefined> {
     return this.#reads.run(async () => {
       // A window for each read, so that an owner's late answer to an earlier one cannot be taken for this.
       const window = this.#x.createHiddenWindow();
       const done = new AbortController();
       try {
+        prepare?.(window);
         return await abortable(this.#receive(window, target, maxBytes, done.signal), signal);
       } finally {
         done.abort();
