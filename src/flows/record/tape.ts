@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
+import { RdpError } from "../../protocol/errors.ts";
 import { logFault } from "../../protocol/log.ts";
 import { LineWriter } from "../store/json-lines.ts";
 import { type Entry, gap, type Line, MAX_RECORDED_BYTES, MAX_RECORDED_STEPS } from "./entries.ts";
@@ -31,7 +32,11 @@ export class Tape {
 
   static async open(path: string): Promise<Tape> {
     const tape = new Tape(path);
-    tape.#writer = await LineWriter.open<Entry>(path, {}, (entry) => tape.#take(entry));
+    tape.#writer = await LineWriter.open<Entry>(path, {}, (entry) => {
+      if (entry.type === "done" && !(Array.isArray(entry.lines) && entry.lines.every((line) => line?.step)))
+        throw new RdpError("unsupported", `${path} is damaged.`, "Remove it, and record again.");
+      tape.#take(entry);
+    });
     return tape;
   }
 
