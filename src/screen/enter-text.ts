@@ -2,6 +2,7 @@ import { bounded } from "../async/abort.ts";
 import type { Dispatch } from "../desktop/desktop.ts";
 import { keysymsOfText } from "../desktop/keysyms.ts";
 import { RdpError } from "../protocol/errors.ts";
+import type { Frame } from "./frame.ts";
 import type { Screen } from "./scene.ts";
 import { restBriefly } from "./settle.ts";
 
@@ -34,11 +35,17 @@ export async function enterText(
     .filter(Boolean);
   for (const part of parts) if (!hasKeys(part)) await desktop.checkPaste?.(part, dispatch.signal);
   let [sent, pasted] = [0, 0];
+  /** The screen from before the last visible keys, until a paste has waited for them. */
+  let unechoed: Frame | undefined;
   for (const part of parts) {
     const { length } = [...part];
     if (hasKeys(part)) {
+      if (part.trim()) unechoed = await screen.mirror.current(dispatch.signal);
       await desktop.type(keysymsOfText(part), dispatch, (count) => onSent(sent + count));
     } else {
+      // A late echo of the keys would be taken for the paste.
+      if (unechoed) await changesFrom(screen, unechoed, dispatch.signal);
+      unechoed = undefined;
       await pasteInOrder(screen, part, dispatch, sent > 0);
       pasted += length;
     }
@@ -58,13 +65,16 @@ async function pasteInOrder(
   if (followsKeys) await restBriefly(screen, dispatch.signal);
   const before = await screen.mirror.current(dispatch.signal);
   if ((await screen.desktop.paste(text, dispatch)) === true) return;
-  const isSeen = await bounded(ECHO_MS, dispatch.signal, (signal) =>
-    screen.mirror.differs(before, undefined, signal).then(() => true),
-  );
-  if (isSeen) return restBriefly(screen, dispatch.signal);
+  if (await changesFrom(screen, before, dispatch.signal)) return restBriefly(screen, dispatch.signal);
   throw new RdpError(
     "not_delivered",
     "Text that has no keys here was pasted, but nothing changed on the screen. What follows it was not sent.",
     "Take a screenshot. The focus may be in no text field, or in one that takes no paste.",
+  );
+}
+
+function changesFrom({ mirror }: Screen, frame: Frame, signal: AbortSignal): Promise<true | undefined> {
+  return bounded(ECHO_MS, signal, (inTime) =>
+    mirror.differs(frame, undefined, inTime).then(() => true as const),
   );
 }

@@ -68,8 +68,11 @@ export class RdpInput {
     try {
       await typeInStep(keysyms, {
         async send(piece, before) {
-          const spaced = keys.spaceText(piece);
-          await local.type(spaced.keysyms, dispatch, (sent) => onSent(before + spaced.countOf(sent)));
+          const sending = (): void => {
+            dispatch.sending();
+            onSent(before + piece.length);
+          };
+          await local.perform(keys.actionsOfText(piece), { ...dispatch, sending });
           await frame.drained(dispatch.signal);
         },
         drawings: () => frame.drawings,

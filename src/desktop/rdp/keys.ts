@@ -1,7 +1,7 @@
 import { RdpError } from "../../protocol/errors.ts";
 import type { Action } from "../desktop.ts";
 import { chord } from "../gestures.ts";
-import { isCharacter } from "../keysyms.ts";
+import { isCharacter, KEY } from "../keysyms.ts";
 import type { XConnection } from "../x11/connection.ts";
 import { readKeymap, type Stroke } from "../x11/keymap.ts";
 
@@ -63,15 +63,11 @@ export class Keys {
     });
   }
 
-  /** The same for text. `countOf` says how much of the text is among so many of the keysyms. */
-  spaceText(text: number[]): { keysyms: number[]; countOf(sent: number): number } {
-    const keysyms: number[] = [];
-    const counts = [0];
-    for (const [at, keysym] of text.entries()) {
-      if (this.#isSameKey(text[at - 1] ?? 0, keysym)) counts[keysyms.push(SPACER.keysym)] = at;
-      counts[keysyms.push(keysym)] = at + 1;
-    }
-    return { keysyms, countOf: (sent) => counts[sent] ?? text.length };
+  /** Shift comes up after its key, or xrdp would release another character than it pressed, and leave that down. */
+  actionsOfText(text: number[]): Action[] {
+    return this.spaceActions(
+      text.flatMap((keysym) => chord(this.#strokes.get(keysym)?.shift ? [KEY.shift, keysym] : [keysym])),
+    );
   }
 
   /** The text may be a secret, so the error quotes none of it. */
