@@ -1,14 +1,13 @@
 import { abortable, bounded, pause } from "../async/abort.ts";
-import type { Action, Dispatch, Layout } from "../desktop/desktop.ts";
+import type { Action, Dispatch, Layout, Surface } from "../desktop/desktop.ts";
 import type { Point } from "../desktop/geometry.ts";
 import { keysymsOfText } from "../desktop/keysyms.ts";
 import type { Request } from "../perception/accessibility/bus.ts";
 import type { Wanted } from "../perception/accessibility/crowds.ts";
 import type { Inquiry } from "../perception/accessibility/inquiry.ts";
-import { lineOf } from "../perception/accessibility/node.ts";
+import { idsBeside, lineOf } from "../perception/accessibility/node.ts";
 import { type Element, isInView, type Reading } from "../perception/element.ts";
 import { type Hand, RESULT_MS, twinIn } from "../perception/operate/hand.ts";
-import { sceneOf } from "../screen/scene.ts";
 import { settle } from "../screen/settle.ts";
 import { type ControlFlags, controlIn } from "./control-target.ts";
 import type { InputContext } from "./define.ts";
@@ -27,9 +26,12 @@ export class GatedHand implements Hand {
   readonly #dispatch: Dispatch;
   #wanted: Wanted = {};
   #target: Element | undefined;
+  #ignored: Set<string> | undefined;
+  /** The windows at the time of the last reading. */
   #layout: Layout | undefined;
-  /** Whether the app may have yet to work through something that was sent. */
-  #isPending = false;
+  #readAt = 0;
+  /** Resolves once the app has worked through what was sent. Undefined if it is known to have. */
+  #catchUp: ((signal: AbortSignal) => Promise<unknown>) | undefined;
   /** Whether `latest` was read after the last input, with no wait since. */
   #isCurrent = false;
 
@@ -42,20 +44,16 @@ export class GatedHand implements Hand {
       sending: () => {
         dispatch.sending();
         this.hasSent = true;
-        this.#isPending = true;
         this.#isCurrent = false;
+        this.#catchUp = this.#acknowledgement();
       },
     };
   }
 
   /** The control that some flags name. Of several with one name, those with these roles win. */
   async find(flags: ControlFlags, preferred?: string[]): Promise<Element> {
-    const { desktop, token, follow } = this.#context;
-    const [named, layout] = await Promise.all([
-      controlIn(this.sight, token, flags, preferred),
-      desktop.survey(this.sight.signal),
-      follow(),
-    ]);
+    const { token, follow } = this.#context;
+    const [named, layout] = await Promise.all([controlIn(this.sight, token, flags, preferred), follow()]);
     this.#layout = layout;
     this.latest = named.reading;
     this.#wanted = named.wanted;
@@ -63,28 +61,63 @@ export class GatedHand implements Hand {
     return named.element;
   }
 
+  attendTo(element: Element): void {
+    const { node } = twinIn(this.latest, element) ?? {};
+    // Tables make a cell's object anew whenever they like.
+    if (!node || lineOf(node).some(({ cell }) => cell)) return;
+    this.#target = element;
+    this.#ignored ??= idsBeside(node);
+  }
+
   async read(): Promise<Reading> {
     const { follow } = this.#context;
-    if (this.#isPending) await bounded(RESULT_MS, this.sight.signal, (inTime) => this.#acknowledge(inTime));
-    const [reading] = await Promise.all([
-      readTree(this.sight, { ...this.#narrowed(), scope: "all" }),
+    if (this.#catchUp) await bounded(RESULT_MS, this.sight.signal, this.#catchUp);
+    this.#catchUp = undefined;
+    this.#readAt = performance.now();
+    const [reading, layout] = await Promise.all([
+      readTree(this.sight, { ...this.#narrowed(), scope: "all", ignored: this.#ignored }),
       follow(),
     ]);
+    if (this.#ignored && !this.#tellsEnough(reading, layout)) {
+      this.#ignored = undefined;
+      return this.read();
+    }
     this.latest = reading;
+    this.#layout = layout;
     this.#isCurrent = this.hasSent;
     return reading;
   }
 
-  /** The focus mostly stays in its window, so that is asked while we find out whether it has. */
-  async #acknowledge(signal: AbortSignal): Promise<void> {
+  /** Over a slow link, a few controls are read sooner than the pixels. */
+  async readAtRest(): Promise<void> {
+    const places = (): string => JSON.stringify(this.latest.elements.map(({ id, box }) => [id, box]));
+    const deadline = performance.now() + REST_MS;
+    for (let before = ""; this.#ignored; ) {
+      if (places() === before || performance.now() > deadline) return;
+      before = places();
+      await pause(Math.max(0, this.#readAt + QUIET_MS - performance.now()), this.sight.signal);
+      await this.read();
+    }
+    await this.rest();
+    await this.read();
+  }
+
+  #tellsEnough(reading: Reading, { surfaces }: Layout): boolean {
+    const twin = this.#target && twinIn(reading, this.#target);
+    const isTold = ({ id, isPopup, isTooltip }: Surface): boolean =>
+      !isPopup || isTooltip || reading.elements.some(({ node }) => node?.surface === id);
+    return twin !== undefined && !twin.states.includes("offscreen") && surfaces.every(isTold);
+  }
+
+  /** If the target's window has the focus, the question to it can leave right behind the input. */
+  #acknowledgement(): (signal: AbortSignal) => Promise<unknown> {
     const { desktop } = this.#context;
-    const before = this.#layout;
-    const early = before && desktop.acknowledge(signal, before);
-    early?.catch(() => {});
-    const now = await desktop.survey(signal);
-    this.#layout = now;
-    await (early && before.focus?.window === now.focus?.window ? early : desktop.acknowledge(signal, now));
-    this.#isPending = false;
+    const [layout, node] = [this.#layout, this.#target?.node];
+    if (!node || layout?.focus?.surface !== lineOf(node).at(-1)?.surface)
+      return (signal) => desktop.acknowledge(signal);
+    const answer = Promise.resolve().then(() => desktop.acknowledge(this.sight.signal, layout));
+    answer.catch(() => {});
+    return () => answer;
   }
 
   /** Most of a spreadsheet's tree is cells, which matter only to scroll by or to choose from. */
@@ -117,7 +150,8 @@ export class GatedHand implements Hand {
     const { link, signal } = this.sight;
     this.#isCurrent = false;
     const rest = { quietMs: QUIET_MS, unchangedMs: QUIET_MS };
-    await bounded(REST_MS, signal, async (inTime) => settle(link, await sceneOf(link, inTime), rest, inTime));
+    const start = { frame: link.mirror.latest, layout: this.#layout };
+    await bounded(REST_MS, signal, (inTime) => settle(link, start, rest, inTime));
   }
 
   async check(at: Point): Promise<void> {

@@ -33,9 +33,9 @@ export async function restBriefly(screen: Screen, signal: AbortSignal): Promise<
 }
 
 /** Resolves to the screen once the app has worked through its input and nothing but a caret has changed for a while. */
-export async function settle(screen: Screen, start: Scene, rest: Rest, signal: AbortSignal): Promise<Scene> {
+export async function settle(screen: Screen, start: Pick<Scene, "frame"> & Partial<Scene>, rest: Rest, signal: AbortSignal): Promise<Scene> {
   const { desktop, mirror } = screen;
-  let scene = start;
+  let { layout } = start;
   let lastChange: { frame: Scene["frame"]; at: number } | undefined;
   let { quietMs } = rest;
   let restingSince: number | undefined;
@@ -45,12 +45,12 @@ export async function settle(screen: Screen, start: Scene, rest: Rest, signal: A
   for (;;) {
     const asked = performance.now();
     const when = (work: Promise<unknown>): Promise<number> => work.then(() => performance.now());
-    const [seen, echoed, acknowledged] = await Promise.all([
+    const [scene, echoed, acknowledged] = await Promise.all([
       sceneOf(screen, signal),
       when(desktop.survey(signal)),
-      when(desktop.acknowledge(signal, scene.layout)),
+      when(desktop.acknowledge(signal, layout)),
     ]);
-    scene = seen;
+    layout = scene.layout;
     roundTrip = Math.min(roundTrip, echoed - asked);
     if (restingSince === undefined || acknowledged - echoed > BUSY_MS) restingSince = acknowledged;
 

@@ -25,7 +25,7 @@ export interface Admission {
    */
   aim(target: Target): void;
   /** For input in several steps, which looks between them: the rest goes to whatever has the focus now. */
-  follow(): Promise<void>;
+  follow(): Promise<Layout>;
 }
 
 /** Where some input is about to go, and the screen just then. */
@@ -86,9 +86,10 @@ export class Aim {
   }
 
   /** Looking takes time, so the scene that was asked for at first will not do for the check. */
-  async follow(): Promise<void> {
+  async follow(): Promise<Layout> {
     this.#isChecked = true;
     this.#followed = await this.#link.desktop.survey(this.#signal);
+    return this.#followed;
   }
 
   /** Before the first piece of the input. It cites an observation, or is a step of a run, or both. */

@@ -20,6 +20,8 @@ export interface Wanted {
   column?: number;
   /** Whether to read no other cell of a large table. */
   isSole?: boolean;
+  /** The ids of objects to leave out, with all that they hold. */
+  ignored?: ReadonlySet<string>;
 }
 
 export interface Crowd {

@@ -90,6 +90,15 @@ export function lineOf(node: Node): Node[] {
   return node.parent ? [node, ...lineOf(node.parent)] : [node];
 }
 
+/** The ids of the objects in its window that neither hold it, nor are in it, nor are its label. */
+export function idsBeside(node: Node): Set<string> {
+  const line = lineOf(node);
+  const others = line.slice(1).flatMap(({ children }) => children.filter((child) => !line.includes(child)));
+  const ids = new Set(others.flatMap((other) => [other, ...descendantsOf(other)]).map(({ address }) => idOf(address)));
+  ids.delete(node.label?.id ?? "");
+  return ids;
+}
+
 export function descendantsOf(node: Node): Node[] {
   return node.children.flatMap((child) => [child, ...descendantsOf(child)]);
 }

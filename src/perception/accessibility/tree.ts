@@ -11,9 +11,10 @@ import { Bus } from "./bus.ts";
 import type { Wanted } from "./crowds.ts";
 import { distil } from "./distil.ts";
 import { type Claim, claimsOf, pair, panesOf } from "./frames.ts";
-import { ABOUT, Inquiry, type Script } from "./inquiry.ts";
+import { ABOUT, Inquiry } from "./inquiry.ts";
 import { type Address, has } from "./node.ts";
 import { scout } from "./scout.ts";
+import { Scripts } from "./scripts.ts";
 import { Walk } from "./walk.ts";
 
 const REGISTRY: Address = ["org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root"];
@@ -37,7 +38,7 @@ export interface Wish extends Wanted {
 export class Tree {
   readonly #screen: Screen;
   readonly #host: (signal: AbortSignal) => Promise<Host>;
-  readonly #scripts = new Map<Wish["scope"], Script>();
+  #scripts = new Scripts();
   readonly #browsers = new Set<string>();
   /** When a browser was last asked for its tree for the first time. It takes a moment to build it. */
   #wokenAt = Number.NEGATIVE_INFINITY;
@@ -69,7 +70,7 @@ export class Tree {
     const askApps = async () => {
       const bus = await this.#bus();
       if (!bus) return undefined;
-      const inquiry = new Inquiry(bus, signal, this.#scripts.get(wish.scope) ?? this.#scripts.get("view"));
+      const inquiry = new Inquiry(bus, signal, this.#scripts.opening(wish));
       const start = performance.now();
       const apps = await inquiry.addresses(ABOUT.children(REGISTRY));
       const isFar = performance.now() - start > FAR_MS;
@@ -98,6 +99,7 @@ export class Tree {
       if (toolkit === "chromium" && !this.#browsers.has(address[0])) this.#wokenAt = performance.now();
       this.#browsers.add(address[0]);
     }
+    asked?.inquiry.foresee(...this.#scripts.ofPopups(layout.surfaces).values());
     const screen = wholeOf(mirror.latest);
     const panes = panesOf(windows, layout).filter(({ surface }) => intersection(surface.box, screen));
     const frames = pair(asked?.claims.flat() ?? [], panes, layout);
@@ -113,7 +115,7 @@ export class Tree {
     const frozenPids = await Promise.all(frozen.map((app) => asked?.inquiry.number(ABOUT.process(app))));
     asked?.bus.closed.throwIfAborted();
     signal.throwIfAborted();
-    if (asked) this.#scripts.set(wish.scope, asked.inquiry.script);
+    if (asked) this.#scripts.keep(wish, asked.inquiry.script, roots.filter((root) => root !== undefined), layout.surfaces);
 
     const reading: Reading = { elements: [], gaps: [], isPartial: walk?.isPartial ?? false };
     const blockedApps = new Set<string>();
@@ -165,7 +167,7 @@ export class Tree {
       bus.closed,
       onAbort(desktop.closed, () => bus.close()),
     );
-    this.#scripts.clear();
+    this.#scripts = new Scripts();
     return bus;
   }
 }

@@ -62,6 +62,7 @@ export class Walk {
   async #visit(member: Member, place: Place): Promise<Node | undefined> {
     const inquiry = this.#inquiry;
     const { address } = member;
+    if (this.#wanted.ignored?.has(idOf(address))) return undefined;
     const { frame, parent } = place;
     const { toolkit } = frame;
     const extents = ABOUT.extents(address, toolkit === "gtk4");

@@ -30,6 +30,7 @@ export async function setChecked(hand: Hand, found: Element, on: boolean): Promi
     );
 
   const toggle = await toggleOf(hand, found);
+  hand.attendTo(found);
   // A box of three states may pass through the third on its way.
   for (let before = stateIn(hand.latest), clicks = 0; clicks < 2; clicks++) {
     await toggle();

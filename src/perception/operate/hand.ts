@@ -16,6 +16,13 @@ export interface Hand {
   /** Reads until `test` gives something, starting with `latest` if that has just been read. After `ms` the result is undefined. */
   until<T>(test: (reading: Reading) => T | undefined | false, ms?: number): Promise<T | undefined>;
   readonly latest: Reading;
+  /**
+   * Lets later readings leave out the rest of this element's window. They are whole again once it has gone or
+   * is scrolled away, or a pop-up is open that they do not tell of.
+   */
+  attendTo(element: Element): void;
+  /** Reads once what has just opened has stopped moving. */
+  readAtRest(): Promise<void>;
   inquire(): Promise<Inquiry>;
   /** Waits for the screen to come to rest. */
   rest(): Promise<void>;
@@ -39,6 +46,11 @@ export function press(hand: Hand, keys: string): Promise<void> {
 /** The same thing in another reading. */
 export function twinIn({ elements }: Reading, { id }: Element): Element | undefined {
   return elements.find((element) => element.id === id);
+}
+
+/** Whether what it opens is in it, and in its tree as soon as it is on the screen. */
+export function holdsItsPopup({ node }: Element): boolean {
+  return !node?.isWeb && (node?.toolkit === "qt" || node?.toolkit === "other");
 }
 
 export const LOOK = "Take a snapshot to see what the app did.";

@@ -3,7 +3,7 @@ import { MENU_ITEMS, PASSIVE } from "../accessibility/roles.ts";
 import { ancestorsOf, type Element, isInView, type Reading } from "../element.ts";
 import { SAME } from "../names.ts";
 import { matching, type Selector, theOne } from "../selector.ts";
-import { click, type Hand, press } from "./hand.ts";
+import { click, type Hand, holdsItsPopup, press } from "./hand.ts";
 import { reach } from "./reach.ts";
 
 const MAX_OPEN = 5;
@@ -35,11 +35,12 @@ export async function followMenu(
     top,
   );
   let opened = 0;
+  if (MENU_ITEMS.has(item.role) && holdsItsPopup(item)) hand.attendTo(item);
 
   try {
     for (const name of path.slice(1)) {
       const holder = item;
-      const known = idsInView(hand.latest);
+      const known = idsInView(start).union(idsInView(hand.latest));
       const itemsIn = (reading: Reading): Reading =>
         only(
           reading,
@@ -51,7 +52,7 @@ export async function followMenu(
         await click(hand, (await reach(hand, holder)).point);
         opened++;
         await hand.until((reading) => itemsIn(reading).elements.some(isInView));
-        await hand.rest();
+        await hand.readAtRest();
         await hand.until((reading) => fits(itemsIn(reading), { name }), 500);
       }
       item = theOne(itemsIn(hand.latest), { name });

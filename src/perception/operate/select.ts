@@ -4,7 +4,7 @@ import { ancestorsOf, describe, type Element, isInView, type Reading } from "../
 import { likeness, SAME } from "../names.ts";
 import { theOne } from "../selector.ts";
 import { setChecked } from "./check.ts";
-import { click, type Hand, LOOK, press, RESULT_MS, twinIn, undelivered, unfit } from "./hand.ts";
+import { click, type Hand, holdsItsPopup, LOOK, press, RESULT_MS, twinIn, undelivered, unfit } from "./hand.ts";
 import { closeMenus, only } from "./menu.ts";
 import { reach } from "./reach.ts";
 
@@ -55,11 +55,11 @@ async function fromDropDown(hand: Hand, box: Element, name: string): Promise<Cho
   const isOpen = (reading: Reading): boolean => optionsIn(reading).elements.some(isInView);
 
   if (!isOpen(closed)) {
+    if (holdsItsPopup(box)) hand.attendTo(box);
     await click(hand, point);
     if (!(await hand.until(isOpen, OPEN_MS)))
       throw undelivered("rejected", `The ${describe(box)} was clicked, but showed no options.`, LOOK);
-    await hand.rest();
-    await hand.read();
+    await hand.readAtRest();
   }
   let option: Element;
   let steps = 0;

@@ -74,6 +74,8 @@ export async function setValue(hand: Hand, found: Element, value: string): Promi
 /** Resolves to the field as it is afterwards. */
 async function put(hand: Hand, found: Element, value: string): Promise<Element | undefined> {
   const { point, element } = await reach(hand, found, { pointOn: startOf });
+  // In GTK 4, where the focus is may have to be told from where it is not.
+  if (element.node?.toolkit !== "gtk4") hand.attendTo(element);
   // A day that the old month or year does not have is refused until those have been changed.
   const passes = isInParts(found) ? 2 : 1;
   for (let pass = 1; ; pass++) {

@@ -1,0 +1,41 @@
+import type { Surface } from "../../desktop/desktop.ts";
+import type { Script } from "./inquiry.ts";
+import { descendantsOf, idOf, type Node } from "./node.ts";
+import type { Wish } from "./tree.ts";
+
+const POPUPS_KEPT = 32;
+
+/** What earlier readings asked, by what they were after. It holds no answers. */
+export class Scripts {
+  readonly #whole = new Map<Wish["scope"], Script>();
+  readonly #narrow = new WeakMap<ReadonlySet<string>, Script>();
+  /** Toolkits keep the window of a menu for the next time that it opens. */
+  readonly #popups = new Map<number, Script>();
+
+  /** What a reading may ask at its start. */
+  opening({ scope, ignored }: Wish): Script | undefined {
+    const whole = this.#whole.get(scope) ?? this.#whole.get("view");
+    if (!ignored || !whole) return whole;
+    return this.#narrow.get(ignored) ?? about(whole, (id) => !ignored.has(id));
+  }
+
+  /** What it may ask once it knows which pop-ups are open. */
+  ofPopups(surfaces: Surface[]): Script {
+    return new Map(surfaces.flatMap(({ id }) => [...(this.#popups.get(id) ?? [])]));
+  }
+
+  keep({ scope, ignored }: Wish, script: Script, roots: Node[], surfaces: Surface[]): void {
+    if (ignored) this.#narrow.set(ignored, script);
+    else this.#whole.set(scope, script);
+    for (const popup of surfaces.filter(({ isPopup }) => isPopup)) {
+      const nodes = roots.flatMap((root) => [root, ...descendantsOf(root)]);
+      const ids = new Set(nodes.filter(({ surface }) => surface === popup.id).map(({ address }) => idOf(address)));
+      if (this.#popups.size >= POPUPS_KEPT) this.#popups.clear();
+      if (ids.size > 0) this.#popups.set(popup.id, about(script, (id) => ids.has(id)));
+    }
+  }
+}
+
+function about(script: Script, test: (id: string) => boolean): Script {
+  return new Map([...script].filter(([, { destination, path }]) => test(idOf([destination, path]))));
+}
