@@ -38,7 +38,7 @@ export class GatedHand implements Hand {
   constructor(context: InputContext) {
     const { call, session, link, dispatch } = context;
     this.#context = context;
-    this.sight = { session, link, caller: call.caller, signal: dispatch.signal };
+    this.sight = { session, link, caller: call.caller, signal: dispatch.signal, maySkim: true };
     this.#dispatch = {
       ...dispatch,
       sending: () => {

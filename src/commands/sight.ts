@@ -3,6 +3,7 @@ import type { Wish } from "../perception/accessibility/tree.ts";
 import type { Element, Reading } from "../perception/element.ts";
 import { Perception } from "../perception/perception.ts";
 import { numberIn, type Selector, theOne } from "../perception/selector.ts";
+import { isSettledBy, soleName } from "../perception/skim.ts";
 import type { Caller } from "../protocol/messages.ts";
 import { sceneOf } from "../screen/scene.ts";
 import type { Session } from "../session/session.ts";
@@ -24,6 +25,8 @@ export interface Sight {
   link: Link;
   caller: Caller;
   signal: AbortSignal;
+  /** Whether a search is only after its match, and has no use for the rest of the tree. */
+  maySkim?: boolean;
 }
 
 /** Runs a job that looks at the screen for the agent, unless Private is on. */
@@ -79,9 +82,16 @@ export async function lookAt(sight: Sight, wish: Wish): Promise<Look> {
   return { reading, scene: { ...scene, windows: link.desktop.windows?.latest ?? [] } };
 }
 
+/** A search by name alone skims what is out of view, and reads all of it only if that leaves any doubt. */
+async function lookFor(sight: Sight, selector: Selector): Promise<Look> {
+  const wish = wishFor(selector);
+  const look = await lookAt(sight, { ...wish, sought: sight.maySkim ? soleName(selector) : undefined });
+  return look.reading.isSkimmed && !isSettledBy(look.reading, selector) ? lookAt(sight, wish) : look;
+}
+
 /** All that fits a selector, for `find`. */
 export async function search(sight: Sight, selector: Selector): Promise<Found> {
-  return matchesOf(sight, await lookAt(sight, wishFor(selector)), selector);
+  return matchesOf(sight, await lookFor(sight, selector), selector);
 }
 
 /** The one element that a selector names, for input. Otherwise `not_found` or `ambiguous`. */
@@ -89,7 +99,7 @@ export async function resolve(
   sight: Sight,
   selector: Selector,
 ): Promise<{ element: Element; reading: Reading }> {
-  const look = await lookAt(sight, wishFor(selector));
+  const look = await lookFor(sight, selector);
   const element = await drawnTarget(sight, look, selector);
   return { element: element ?? theOne(look.reading, selector), reading: look.reading };
 }

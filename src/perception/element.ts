@@ -63,6 +63,8 @@ export interface Reading {
   gaps: Gap[];
   /** Whether some of what is out of view was left unread. */
   isPartial: boolean;
+  /** Whether parts were left out for having no name like the one that was sought. */
+  isSkimmed?: boolean;
 }
 
 /** The nearest first. */

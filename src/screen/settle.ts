@@ -33,7 +33,12 @@ export async function restBriefly(screen: Screen, signal: AbortSignal): Promise<
 }
 
 /** Resolves to the screen once the app has worked through its input and nothing but a caret has changed for a while. */
-export async function settle(screen: Screen, start: Pick<Scene, "frame"> & Partial<Scene>, rest: Rest, signal: AbortSignal): Promise<Scene> {
+export async function settle(
+  screen: Screen,
+  start: Pick<Scene, "frame"> & Partial<Scene>,
+  rest: Rest,
+  signal: AbortSignal,
+): Promise<Scene> {
   const { desktop, mirror } = screen;
   let { layout } = start;
   let lastChange: { frame: Scene["frame"]; at: number } | undefined;

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { FORMS, PYTHON } from "../rig/forms.ts";
+import { openChromium } from "./apps.ts";
 import { openForm, Reader, refIn, savedBy } from "./controls.ts";
 import { failure, openDesktop, PLACEMENTS, scratch, stale, test } from "./fixtures.ts";
 
@@ -110,4 +111,24 @@ test("says that a frozen app is not responding, and reads it again when it is", 
   process.kill(pid, "SIGCONT");
   await agent.sees('checkbox "Urgent"');
   expect(await saved()).toEqual({});
+});
+
+test("a search by name misses no rival that is far down a page", async ({ connect }) => {
+  const html = `<title>Far</title><style>p { margin: 0 }</style><button>Pay</button><button>Note</button><button>Help</button>
+    <div style="height: 3000px"></div>
+    <section><p><a href="#">Other</a> <b><button>Pay</button></b></p></section>
+    <section><p>Note</p></section><section><input></section>
+    <section><p><button onclick="report('sent')">Send</button></p></section><script>report('')</script>`;
+  const { session, page } = await openChromium(connect, html);
+  const agent = new Reader(session);
+  await agent.sees('button "Help"');
+  const find = (name) => session.ok("find", "--name", name);
+  expect(await find("Help")).toMatchObject({ matches: [{ role: "button" }] });
+  expect(await find("Pay")).toMatchObject({ matches: [{ role: "button" }, { role: "button", box: null }] });
+  expect(await find("Note")).toMatchObject({ matches: [{ role: "button" }, { role: "textbox" }] });
+  expect(await find("Othre")).toMatchObject({
+    nearest: expect.arrayContaining([{ role: "link", name: "Other" }]),
+  });
+  await agent.does("click", "--name", "Send");
+  await expect.poll(page.reported).toBe("sent");
 });

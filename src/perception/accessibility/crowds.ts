@@ -22,6 +22,8 @@ export interface Wanted {
   isSole?: boolean;
   /** The ids of objects to leave out, with all that they hold. */
   ignored?: ReadonlySet<string>;
+  /** A name. The parts of a page that are out of view and have none like it are left out. */
+  sought?: string;
 }
 
 export interface Crowd {

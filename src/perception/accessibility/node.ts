@@ -94,7 +94,9 @@ export function lineOf(node: Node): Node[] {
 export function idsBeside(node: Node): Set<string> {
   const line = lineOf(node);
   const others = line.slice(1).flatMap(({ children }) => children.filter((child) => !line.includes(child)));
-  const ids = new Set(others.flatMap((other) => [other, ...descendantsOf(other)]).map(({ address }) => idOf(address)));
+  const ids = new Set(
+    others.flatMap((other) => [other, ...descendantsOf(other)]).map(({ address }) => idOf(address)),
+  );
   ids.delete(node.label?.id ?? "");
   return ids;
 }

@@ -8,12 +8,14 @@ const POPUPS_KEPT = 32;
 /** What earlier readings asked, by what they were after. It holds no answers. */
 export class Scripts {
   readonly #whole = new Map<Wish["scope"], Script>();
+  #skimming: Script | undefined;
   readonly #narrow = new WeakMap<ReadonlySet<string>, Script>();
   /** Toolkits keep the window of a menu for the next time that it opens. */
   readonly #popups = new Map<number, Script>();
 
   /** What a reading may ask at its start. */
-  opening({ scope, ignored }: Wish): Script | undefined {
+  opening({ scope, ignored, sought }: Wish): Script | undefined {
+    if (sought !== undefined && this.#skimming) return this.#skimming;
     const whole = this.#whole.get(scope) ?? this.#whole.get("view");
     if (!ignored || !whole) return whole;
     return this.#narrow.get(ignored) ?? about(whole, (id) => !ignored.has(id));
@@ -24,14 +26,24 @@ export class Scripts {
     return new Map(surfaces.flatMap(({ id }) => [...(this.#popups.get(id) ?? [])]));
   }
 
-  keep({ scope, ignored }: Wish, script: Script, roots: Node[], surfaces: Surface[]): void {
+  keep({ scope, ignored, sought }: Wish, script: Script, isSkimmed: boolean): void {
+    if (sought !== undefined) this.#skimming = isSkimmed ? script : undefined;
     if (ignored) this.#narrow.set(ignored, script);
-    else this.#whole.set(scope, script);
+    else if (!isSkimmed) this.#whole.set(scope, script);
+  }
+
+  keepPopups(script: Script, roots: Node[], surfaces: Surface[]): void {
     for (const popup of surfaces.filter(({ isPopup }) => isPopup)) {
       const nodes = roots.flatMap((root) => [root, ...descendantsOf(root)]);
-      const ids = new Set(nodes.filter(({ surface }) => surface === popup.id).map(({ address }) => idOf(address)));
+      const ids = new Set(
+        nodes.filter(({ surface }) => surface === popup.id).map(({ address }) => idOf(address)),
+      );
       if (this.#popups.size >= POPUPS_KEPT) this.#popups.clear();
-      if (ids.size > 0) this.#popups.set(popup.id, about(script, (id) => ids.has(id)));
+      if (ids.size > 0)
+        this.#popups.set(
+          popup.id,
+          about(script, (id) => ids.has(id)),
+        );
     }
   }
 }

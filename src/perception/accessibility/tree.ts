@@ -115,9 +115,18 @@ export class Tree {
     const frozenPids = await Promise.all(frozen.map((app) => asked?.inquiry.number(ABOUT.process(app))));
     asked?.bus.closed.throwIfAborted();
     signal.throwIfAborted();
-    if (asked) this.#scripts.keep(wish, asked.inquiry.script, roots.filter((root) => root !== undefined), layout.surfaces);
+    const { isPartial = false, isSkimmed = false } = walk ?? {};
+    if (asked) {
+      const { script } = asked.inquiry;
+      this.#scripts.keep(wish, script, isSkimmed);
+      this.#scripts.keepPopups(
+        script,
+        roots.filter((root) => root !== undefined),
+        layout.surfaces,
+      );
+    }
 
-    const reading: Reading = { elements: [], gaps: [], isPartial: walk?.isPartial ?? false };
+    const reading: Reading = { elements: [], gaps: [], isPartial, isSkimmed };
     const blockedApps = new Set<string>();
     for (const [index, { window, surface }] of panes.entries()) {
       const root = roots[index];

@@ -1,13 +1,25 @@
 import type { Surface } from "../../desktop/desktop.ts";
 import { area, type Box, centreOf, covers, intersection } from "../../desktop/geometry.ts";
+import { likeness } from "../names.ts";
 import { CROWD, type Crowd, cellsOf, childrenInView, type Member, type Wanted } from "./crowds.ts";
 import { addDetails } from "./details.ts";
 import { ABOUT, type Inquiry } from "./inquiry.ts";
-import { type Address, has, idOf, type Node, type Toolkit } from "./node.ts";
-import { COLLECTIONS, MENU_ITEMS, PASSWORD_ROLE, roleOf, TERMINAL_ROLE, WEB_PAGE_ROLE } from "./roles.ts";
+import { type Address, has, idOf, lineOf, type Node, type Toolkit } from "./node.ts";
+import {
+  COLLECTIONS,
+  MENU_ITEMS,
+  PASSIVE,
+  PASSWORD_ROLE,
+  roleOf,
+  TERMINAL_ROLE,
+  WEB_PAGE_ROLE,
+} from "./roles.ts";
+import { listingOf } from "./scout.ts";
 
 const MAX_NODES = 20_000;
 const MAX_DEPTH = 200;
+/** A larger part of a page is skimmed child by child. */
+const MAX_SKIMMED = 100;
 /** How much larger a popover's window is than the popover. */
 const MAX_SHADOW = 80;
 /** Input must be able to find any option of an open drop-down. */
@@ -35,6 +47,7 @@ interface Place {
 /** One reading of the trees of some windows. Whatever does not wait for an answer is asked at once. */
 export class Walk {
   isPartial = false;
+  isSkimmed = false;
   readonly #inquiry: Inquiry;
   readonly #screen: Box;
   readonly #popups: Surface[];
@@ -162,6 +175,7 @@ export class Walk {
       this.isPartial = true;
       return [];
     }
+    if (isOutOfView && node.isWeb && (await this.#holdsNothingSought(node, count))) return [];
     const crowd: Crowd = {
       inquiry,
       node,
@@ -177,6 +191,25 @@ export class Walk {
     const members = (isGrid && (await cellsOf(crowd))) || (await childrenOf(crowd, count, isCollection));
     if (node.total !== undefined) this.isPartial = true;
     return members;
+  }
+
+  /** It takes one call for each object, where a visit takes five. */
+  async #holdsNothingSought(node: Node, count: number): Promise<boolean> {
+    const inquiry = this.#inquiry;
+    const { sought } = this.#wanted;
+    if (sought === undefined || count >= MAX_SKIMMED) return false;
+    const isLike = (name: string): boolean => name !== "" && likeness(sought, name) > 0;
+    // What is in a control may make its value.
+    if (lineOf(node).some(({ name, role }) => !PASSIVE.has(role) && isLike(name))) return false;
+    const held = await inquiry.addresses(listingOf(node.address, MAX_SKIMMED));
+    const deeper = held.length - count;
+    if (deeper < 0 || deeper > this.#reach || held.length >= MAX_SKIMMED) return false;
+    this.#reach -= deeper;
+    const names = await Promise.all(held.map((each) => inquiry.text(ABOUT.name(each))));
+    const isMissing = !names.some(isLike);
+    if (isMissing) this.isSkimmed = true;
+    else this.#reach += deeper;
+    return isMissing;
   }
 }
 

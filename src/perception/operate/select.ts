@@ -4,7 +4,17 @@ import { ancestorsOf, describe, type Element, isInView, type Reading } from "../
 import { likeness, SAME } from "../names.ts";
 import { theOne } from "../selector.ts";
 import { setChecked } from "./check.ts";
-import { click, type Hand, holdsItsPopup, LOOK, press, RESULT_MS, twinIn, undelivered, unfit } from "./hand.ts";
+import {
+  click,
+  type Hand,
+  holdsItsPopup,
+  LOOK,
+  press,
+  RESULT_MS,
+  twinIn,
+  undelivered,
+  unfit,
+} from "./hand.ts";
 import { closeMenus, only } from "./menu.ts";
 import { reach } from "./reach.ts";
 
