@@ -7,7 +7,7 @@ import type { Wanted } from "../perception/accessibility/crowds.ts";
 import type { Inquiry } from "../perception/accessibility/inquiry.ts";
 import { idsBeside, lineOf } from "../perception/accessibility/node.ts";
 import { type Element, isInView, type Reading } from "../perception/element.ts";
-import { type Hand, RESULT_MS, twinIn } from "../perception/operate/hand.ts";
+import { type Hand, PAGE_MS, RESULT_MS, twinIn } from "../perception/operate/hand.ts";
 import { settle } from "../screen/settle.ts";
 import { type ControlFlags, controlIn } from "./control-target.ts";
 import type { InputContext } from "./define.ts";
@@ -31,7 +31,7 @@ export class GatedHand implements Hand {
   #layout: Layout | undefined;
   #readAt = 0;
   /** Resolves once the app has worked through what was sent. Undefined if it is known to have. */
-  #catchUp: ((signal: AbortSignal) => Promise<unknown>) | undefined;
+  #catchUp: ((signal: AbortSignal) => Promise<boolean>) | undefined;
   /** Whether `latest` was read after the last input, with no wait since. */
   #isCurrent = false;
 
@@ -71,8 +71,8 @@ export class GatedHand implements Hand {
 
   async read(): Promise<Reading> {
     const { follow } = this.#context;
-    if (this.#catchUp) await bounded(RESULT_MS, this.sight.signal, this.#catchUp);
-    this.#catchUp = undefined;
+    if (this.#catchUp && (await bounded(RESULT_MS, this.sight.signal, this.#catchUp)) !== undefined)
+      this.#catchUp = undefined;
     this.#readAt = performance.now();
     const [reading, layout] = await Promise.all([
       readTree(this.sight, { ...this.#narrowed(), scope: "all", ignored: this.#ignored }),
@@ -110,7 +110,7 @@ export class GatedHand implements Hand {
   }
 
   /** If the target's window has the focus, the question to it can leave right behind the input. */
-  #acknowledgement(): (signal: AbortSignal) => Promise<unknown> {
+  #acknowledgement(): (signal: AbortSignal) => Promise<boolean> {
     const { desktop } = this.#context;
     const [layout, node] = [this.#layout, this.#target?.node];
     if (!node || layout?.focus?.surface !== lineOf(node).at(-1)?.surface)
@@ -129,7 +129,10 @@ export class GatedHand implements Hand {
     return { isSole: true, row: cell && (cell.row ?? 0) + 1, column: cell && cell.column + 1 };
   }
 
-  async until<T>(test: (reading: Reading) => T | undefined | false, ms = RESULT_MS): Promise<T | undefined> {
+  async until<T>(
+    test: (reading: Reading) => T | undefined | false,
+    ms = this.#target?.node?.isWeb ? PAGE_MS : RESULT_MS,
+  ): Promise<T | undefined> {
     const known = this.#isCurrent && test(this.latest);
     if (known) return known;
     const deadline = performance.now() + ms;

@@ -9,6 +9,8 @@ import { describe, type Element, type Reading } from "../element.ts";
 
 /** How long an app that has taken some input may need to show the result in its tree. */
 export const RESULT_MS = 2000;
+/** A browser acknowledges input before its page, which may be busy, has seen it. */
+export const PAGE_MS = 8000;
 
 /** One input command's means to look, act and look again. All that it sends has passed the gate. */
 export interface Hand {

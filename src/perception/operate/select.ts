@@ -32,8 +32,6 @@ const CHOICES = new Set([
 const ARROW_WIDTH = 24;
 /** How long a busy browser may take over each option that the arrow keys pass. */
 const STEP_MS = 25;
-/** How long it may take to show a list of hundreds. */
-const OPEN_MS = 8000;
 
 export interface Chosen {
   value: string;
@@ -67,7 +65,7 @@ async function fromDropDown(hand: Hand, box: Element, name: string): Promise<Cho
   if (!isOpen(closed)) {
     if (holdsItsPopup(box)) hand.attendTo(box);
     await click(hand, point);
-    if (!(await hand.until(isOpen, OPEN_MS)))
+    if (!(await hand.until(isOpen)))
       throw undelivered("rejected", `The ${describe(box)} was clicked, but showed no options.`, LOOK);
     await hand.readAtRest();
   }

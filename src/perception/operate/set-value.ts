@@ -90,6 +90,9 @@ async function put(hand: Hand, found: Element, value: string): Promise<Element |
         holds(twin, isCutShort(twin) ? value.slice(0, twin.value?.length) : value)
       );
     };
+    const hasTakenAny = (reading: Reading): boolean =>
+      isOver(reading) || twinIn(reading, found)?.value !== found.value;
+    if (element.node?.isWeb) await hand.until(hasTakenAny);
     if ((await hand.until(isOver, pass < passes ? 0 : VERIFY_MS)) || pass === passes)
       return twinIn(hand.latest, found);
   }
