@@ -49,7 +49,9 @@ export const find = defineCommand({
   run({ call, session }, args) {
     const selector = sought(args);
     return withSight(session, call, async (sight) => {
-      const [observation, { matches, reading }] = await observing(sight, () => search({ ...sight, maySkim: true }, selector));
+      const [observation, { matches, reading }] = await observing(sight, () =>
+        search({ ...sight, maySkim: true }, selector),
+      );
       const listed = matches.toSorted((a, b) => b.score - a.score).slice(0, MAX_MATCHES);
       const perception = perceptionOf(session);
       perception.show(
