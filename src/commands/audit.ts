@@ -7,7 +7,7 @@ import { verifyLog } from "../audit/verify.ts";
 import { pruneRunScreenshots } from "../flows/store/screenshots.ts";
 import { renamePatiently } from "../host/local/rename.ts";
 import { callerPath, dataFolder } from "../protocol/caller-paths.ts";
-import { messageOf, RdpError, systemCode } from "../protocol/errors.ts";
+import { isAbsent, messageOf, RdpError, systemCode, writeFailureCode } from "../protocol/errors.ts";
 import { newId } from "../session/ids.ts";
 import type { Call } from "./call.ts";
 import { defineCommand } from "./define.ts";
@@ -109,9 +109,8 @@ export const auditExport = defineCommand({
     } catch (error) {
       await rm(draft, { force: true }).catch(() => {});
       if (error instanceof RdpError || !systemCode(error)) throw error;
-      const code = ({ ENOENT: "not_found", ENOSPC: "no_space" } as const)[systemCode(error) as string];
       throw new RdpError(
-        code ?? "permission_denied",
+        isAbsent(error) ? "not_found" : writeFailureCode(error),
         `Cannot write ${path}: ${messageOf(error)}.`,
         "Change --out.",
       );

@@ -2,10 +2,11 @@ import { randomUUID } from "node:crypto";
 import { link, mkdir, readdir, rm, unlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod";
+import { unkept } from "../host/local/data-folder.ts";
 import { renamePatiently } from "../host/local/rename.ts";
-import { isAbsent, readSmallFile } from "../host/ssh/small-file.ts";
+import { readSmallFile } from "../host/ssh/small-file.ts";
 import { dataFolder } from "../protocol/caller-paths.ts";
-import { messageOf, RdpError, systemCode } from "../protocol/errors.ts";
+import { isAbsent, messageOf, RdpError, systemCode } from "../protocol/errors.ts";
 import type { Arguments, Caller } from "../protocol/messages.ts";
 import { displacedByHost } from "./host-flags.ts";
 import { refusal } from "./refusal.ts";
@@ -104,11 +105,7 @@ export class SavedProfiles {
   }
 
   #fail(error: unknown): never {
-    throw new RdpError(
-      systemCode(error) === "ENOSPC" ? "no_space" : "permission_denied",
-      `Cannot use the profiles in ${this.#folder}: ${messageOf(error)}.`,
-      "Set RDPCLI_DATA_DIR to a folder that you can write to.",
-    );
+    throw unkept(`profiles in ${this.#folder}`, error);
   }
 }
 

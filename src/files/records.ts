@@ -1,8 +1,8 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { renamePatientlySync } from "../host/local/rename.ts";
-import { type ErrorCode, messageOf, RdpError, systemCode } from "../protocol/errors.ts";
+import { keeping, replaceRecord } from "../host/local/data-folder.ts";
+import type { ErrorCode } from "../protocol/errors.ts";
 
 export const TRANSFER_STATES = ["queued", "running", "completed", "failed", "cancelled"] as const;
 
@@ -73,17 +73,8 @@ export class Records {
   save(record: TransferRecord): void {
     const path = this.#path(record.id, process.pid);
     held.add(record.id);
-    try {
-      mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-      writeFileSync(`${path}.new`, JSON.stringify({ ...record, savedAt: Date.now() }), { mode: 0o600 });
-      renamePatientlySync(`${path}.new`, path);
-    } catch (error) {
-      throw new RdpError(
-        systemCode(error) === "ENOSPC" ? "no_space" : "permission_denied",
-        `Cannot keep the record of the transfer: ${messageOf(error)}`,
-        "Set RDPCLI_DATA_DIR to a folder that you can write to, and connect again.",
-      );
-    }
+    const text = JSON.stringify({ ...record, savedAt: Date.now() });
+    keeping("the record of the transfer", () => replaceRecord(path, text, { flush: false }), "connect again");
   }
 
   /** Those that no session holds, each with the way to take it over, which says whether it was in time. */

@@ -1,11 +1,11 @@
-import { messageOf, RdpError, systemCode } from "../protocol/errors.ts";
+import { isAbsent, messageOf, RdpError } from "../protocol/errors.ts";
 import { FileTooLong, readRegularFile } from "../protocol/regular-file.ts";
 
 export async function readBounded(path: string, maxBytes: number): Promise<Buffer> {
   const bytes = await readRegularFile(path, maxBytes).catch((error) => {
     if (error instanceof FileTooLong)
       throw new RdpError("limit_exceeded", `${path} is over ${maxBytes / 1024 / 1024} MiB.`, "Split it.");
-    throw ["ENOENT", "ENOTDIR"].includes(systemCode(error) ?? "")
+    throw isAbsent(error)
       ? new RdpError("not_found", `There is no file ${path}.`, "Check the path.")
       : new RdpError("permission_denied", `Cannot read ${path}: ${messageOf(error)}.`, "Check its rights.");
   });

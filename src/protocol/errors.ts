@@ -102,6 +102,15 @@ export function systemCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
 
+export function isAbsent(error: unknown): boolean {
+  return systemCode(error) === "ENOENT" || systemCode(error) === "ENOTDIR";
+}
+
+/** For a file of this machine that the system would not write. */
+export function writeFailureCode(error: unknown): "no_space" | "permission_denied" {
+  return systemCode(error) === "ENOSPC" || systemCode(error) === "EDQUOT" ? "no_space" : "permission_denied";
+}
+
 export function isRefusal(code: ErrorCode): boolean {
   return GUARD_CODES.some((guard) => guard === code);
 }

@@ -1,7 +1,7 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { renamePatientlySync } from "../host/local/rename.ts";
-import { messageOf, RdpError, systemCode } from "../protocol/errors.ts";
+import { keeping, replaceRecord } from "../host/local/data-folder.ts";
+import { systemCode } from "../protocol/errors.ts";
 import { RECORD_VERSION, type SessionRecord, sessionRecord } from "./record.ts";
 
 /** One private file for each open session, which is on the disk whole or not at all. */
@@ -32,12 +32,7 @@ export class RecordStore {
   save(record: SessionRecord): void {
     const text = JSON.stringify(record);
     if (this.#saved.get(record.id) === text) return;
-    const path = this.#path(record.id);
-    this.prepare();
-    writing(() => {
-      writeFileSync(`${path}.new`, text, { mode: 0o600, flush: true });
-      renamePatientlySync(`${path}.new`, path);
-    });
+    writing(() => replaceRecord(this.#path(record.id), text, { flush: true }));
     this.#saved.set(record.id, text);
   }
 
@@ -66,13 +61,5 @@ export class RecordStore {
 }
 
 function writing(work: () => void): void {
-  try {
-    work();
-  } catch (error) {
-    throw new RdpError(
-      systemCode(error) === "ENOSPC" ? "no_space" : "permission_denied",
-      `Cannot keep the session's record: ${messageOf(error)}`,
-      "Set RDPCLI_DATA_DIR to a folder that you can write to.",
-    );
-  }
+  keeping("the session's record", work);
 }

@@ -119,6 +119,9 @@ test("export is one page with the screens and the clicks, in which text stays te
   await session.act("click", "--x", 200, "--y", 580);
   await session.run("key", "--keys", "a");
   const { path } = await session.ok<{ path: string }>("audit", "export", "--out", "report.html");
+  expect(await session.run("audit", "export", "--out", "report.html/inner.html")).toMatchObject(
+    failure("not_found", "Cannot write"),
+  );
 
   const page = await browser.newPage();
   const requests: string[] = [];

@@ -5,7 +5,7 @@ import { localSide } from "../../files/ends.ts";
 import { type Loaded, loadFlow } from "../../flows/format/load.ts";
 import { nativePath, toPosixPath } from "../../host/local/names.ts";
 import { callerPath } from "../../protocol/caller-paths.ts";
-import { messageOf, RdpError, systemCode } from "../../protocol/errors.ts";
+import { isAbsent, messageOf, RdpError, systemCode, writeFailureCode } from "../../protocol/errors.ts";
 import { SHIPPED_PACKS, withPackFolder } from "../../protocol/packs.ts";
 import { localRootOf } from "../agent-limits.ts";
 import type { Call } from "../call.ts";
@@ -49,15 +49,14 @@ export async function writeReport(call: Call, path: string, text: string, replac
     if (!stat) await file.chmod(0o666 & ~call.caller.umask);
     await file.writeFile(text);
   } catch (error) {
-    const cause = systemCode(error);
-    if (cause === "EEXIST")
+    if (systemCode(error) === "EEXIST")
       throw new RdpError(
         "already_exists",
         `${path} exists already.`,
         "Name another file, or pass --overwrite.",
       );
     throw new RdpError(
-      cause === "ENOENT" ? "not_found" : cause === "ENOSPC" ? "no_space" : "permission_denied",
+      isAbsent(error) ? "not_found" : writeFailureCode(error),
       `Cannot write ${path}: ${messageOf(error)}.`,
       "Name a file in a folder that you can write to.",
     );

@@ -8,20 +8,13 @@ import {
   truncateSync,
 } from "node:fs";
 import { dirname } from "node:path";
+import { keeping } from "../../host/local/data-folder.ts";
 import { messageOf, RdpError, systemCode } from "../../protocol/errors.ts";
 
 export const STORE_VERSION = 1;
 
 export function storing<T>(work: () => T): T {
-  try {
-    return work();
-  } catch (error) {
-    throw new RdpError(
-      systemCode(error) === "ENOSPC" ? "no_space" : "permission_denied",
-      `Cannot keep the run's record: ${messageOf(error)}.`,
-      "Make room, or set RDPCLI_DATA_DIR to a folder that you can write to.",
-    );
-  }
+  return keeping("the run's record", work);
 }
 
 export function parseStored<T>(text: string, where: string, isVersioned: boolean): T {

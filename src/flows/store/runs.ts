@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { renamePatientlySync } from "../../host/local/rename.ts";
+import { replaceRecord } from "../../host/local/data-folder.ts";
 import { type ErrorBody, RdpError } from "../../protocol/errors.ts";
 import type { AgentLimits } from "../../protocol/limits.ts";
 import type { Arguments } from "../../protocol/messages.ts";
@@ -96,11 +96,7 @@ export class RunStore {
     const path = this.#recordOf(record.id);
     storing(() => {
       mkdirSync(this.screensOf(record.id), { recursive: true, mode: 0o700 });
-      writeFileSync(`${path}.new`, JSON.stringify({ version: STORE_VERSION, ...record }), {
-        mode: 0o600,
-        flush: true,
-      });
-      renamePatientlySync(`${path}.new`, path);
+      replaceRecord(path, JSON.stringify({ version: STORE_VERSION, ...record }), { flush: true });
     });
   }
 

@@ -1,6 +1,6 @@
 import { appendFile, mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
-import { messageOf, RdpError } from "../../protocol/errors.ts";
+import { isAbsent, messageOf, RdpError } from "../../protocol/errors.ts";
 import type { Ask } from "./keyring.ts";
 import {
   fingerprint,
@@ -12,7 +12,7 @@ import {
   typeOf,
   typesIn,
 } from "./known-hosts.ts";
-import { isAbsent, linesOf, readSmallFile } from "./small-file.ts";
+import { linesOf, readSmallFile } from "./small-file.ts";
 
 export interface TrustOptions {
   /** What the host is filed under. */

@@ -1,8 +1,8 @@
 import { createPrivateKey, createPublicKey, sign } from "node:crypto";
 import ssh2 from "ssh2";
-import { messageOf, RdpError } from "../../protocol/errors.ts";
+import { isAbsent, messageOf, RdpError } from "../../protocol/errors.ts";
 import { parsePublicKey, typeOf } from "./known-hosts.ts";
-import { isAbsent, readSmallFile } from "./small-file.ts";
+import { readSmallFile } from "./small-file.ts";
 
 /** A private key, wherever it is kept. */
 export interface Signer {

@@ -1,5 +1,4 @@
 import { stat } from "node:fs/promises";
-import { systemCode } from "../../protocol/errors.ts";
 import { readRegularFile } from "../../protocol/regular-file.ts";
 
 /** One of SSH's files as text. A device, such as /dev/null, counts as empty. */
@@ -7,10 +6,6 @@ export async function readSmallFile(path: string, maxBytes: number): Promise<str
   const bytes = await readRegularFile(path, maxBytes);
   if (!bytes && (await stat(path)).isDirectory()) throw new Error("it is a folder");
   return new TextDecoder().decode(bytes).replaceAll(/\r\n?/g, "\n");
-}
-
-export function isAbsent(error: unknown): boolean {
-  return systemCode(error) === "ENOENT" || systemCode(error) === "ENOTDIR";
 }
 
 /** Each line that is not empty, with its number. No list of them all is made. */

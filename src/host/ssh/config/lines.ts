@@ -1,8 +1,8 @@
 import { readdir, stat } from "node:fs/promises";
 import { join, parse, sep } from "node:path";
-import { messageOf, RdpError } from "../../../protocol/errors.ts";
+import { isAbsent, messageOf, RdpError } from "../../../protocol/errors.ts";
 import { compilePattern } from "../../name-pattern.ts";
-import { isAbsent, linesOf, readSmallFile } from "../small-file.ts";
+import { linesOf, readSmallFile } from "../small-file.ts";
 
 /** One line of an ssh_config file. */
 export interface Line {
