@@ -31,7 +31,7 @@ export function nearness(a: string, b: string): number {
     return new Set(Array.from({ length: padded.length - 1 }, (_, at) => padded.slice(at, at + 2)));
   };
   const [ours, theirs] = [pairsOf(a), pairsOf(b)];
-  return (2 * [...ours].filter((pair) => theirs.has(pair)).length) / (ours.size + theirs.size);
+  return (2 * ours.intersection(theirs).size) / (ours.size + theirs.size);
 }
 
 /** The one of `known` that a mistyped name most likely stands for, if any is near enough. */
@@ -45,6 +45,6 @@ export function lineWith(words: string, text: string): string | undefined {
   const plain = (given: string): string => given.normalize("NFKC").toLowerCase().replaceAll(/\s+/g, " ");
   const letter = String.raw`[[\p{L}\p{N}]--\p{Script=Han}]`;
   const border = String.raw`(?!(?<=${letter})${letter}|(?<=\d)[.,]\d|(?<=\d[.,])\d)`;
-  const pattern = new RegExp(border + plain(words).replaceAll(/[\\^$.*+?()[\]{}|/]/g, "\\$&") + border, "v");
+  const pattern = new RegExp(border + RegExp.escape(plain(words)) + border, "v");
   return text.split("\n").find((line) => pattern.test(plain(line)));
 }

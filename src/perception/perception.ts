@@ -31,17 +31,13 @@ export class Perception {
 
   /** Each link has its own, which ends with it. */
   tree(link: Screen): Tree {
-    const tree = this.#trees.get(link) ?? new Tree(link, this.#host);
-    this.#trees.set(link, tree);
-    return tree;
+    return this.#trees.getOrInsertComputed(link, () => new Tree(link, this.#host));
   }
 
   /** A control keeps its ref from one observation to the next, so that a difference can leave it out. */
   refOf({ id }: Element): string {
     if (this.#refs.size >= REFS_KEPT) this.#refs.clear();
-    const ref = this.#refs.get(id) ?? `e${++this.#lastRef}`;
-    this.#refs.set(id, ref);
-    return ref;
+    return this.#refs.getOrInsertComputed(id, () => `e${++this.#lastRef}`);
   }
 
   /** Makes the refs of these elements good with an observation. */

@@ -8,7 +8,7 @@ export function proseOf(elements: Element[]): string {
     const { role, name, value, parent } = element;
     if (role === "row" || ancestorsOf(element).some((outer) => outer.parent?.role === "row" && outer.name))
       continue;
-    if (parent?.role === "row") lines.set(parent, [...(lines.get(parent) ?? []), value ?? name]);
+    if (parent?.role === "row") lines.getOrInsert(parent, []).push(value ?? name);
     else if (value || (name && !(role === "document" && holders.has(element))))
       lines.set(element, [name && value ? `${name}: ${value}` : value || name]);
   }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { readdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
@@ -105,11 +105,11 @@ export async function readPolicy(path: string, tools: string[]): Promise<PolicyF
     (data.flows ?? []).map((given) => flowFiles(resolve(dirname(path), given))),
   );
   const digests: string[] = [];
-  for (const file of flows.flat()) digests.push(digestOf(await readBounded(file)));
+  for (const file of flows.flat()) digests.push(hash("sha256", await readBounded(file)));
   return {
     paths: [path, ...flows.flat()],
     rules: {
-      digest: digestOf(bytes),
+      digest: hash("sha256", bytes),
       commands: data.commands,
       flows: data.flows && digests,
       programs: data.programs,
@@ -124,10 +124,6 @@ export async function readPolicy(path: string, tools: string[]): Promise<PolicyF
 
 const HINT =
   "A policy has `version: 1` and any of commands, flows, programs, deny_keys, allow_system_keys, read_only_files, approve and approval_seconds.";
-
-function digestOf(bytes: Buffer): string {
-  return createHash("sha256").update(bytes).digest("hex");
-}
 
 async function flowFiles(path: string): Promise<string[]> {
   const names = await readdir(path).catch(() => undefined);

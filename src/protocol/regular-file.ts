@@ -11,14 +11,9 @@ export async function readRegularFile(path: string, maxBytes: number): Promise<B
   const tooLong = (): Error => new FileTooLong(`it is over ${maxBytes} bytes`);
   if (stats.size > maxBytes) throw tooLong();
   // Some files, as in /proc, hold more than their size says.
-  const chunks: Buffer[] = [];
-  let length = 0;
-  for await (const chunk of file.createReadStream({ autoClose: false })) {
-    chunks.push(chunk);
-    length += chunk.length;
-    if (length > maxBytes) throw tooLong();
-  }
-  return Buffer.concat(chunks);
+  const bytes = Buffer.concat(await file.createReadStream({ autoClose: false, end: maxBytes }).toArray());
+  if (bytes.length > maxBytes) throw tooLong();
+  return bytes;
 }
 
 /** UTF-16 goes by its byte order mark. Undefined if the bytes are not text in that encoding. */

@@ -55,7 +55,7 @@ export class SecretMask {
 
 function patternOf(character: string, isLoose: boolean): string {
   const alike = isLoose && LOOKALIKES.find((group) => group.includes(character.toLowerCase()));
-  return alike ? `[${alike}]` : character.replace(/[\\^$.*+?()[\]{}|/]/, "\\$&");
+  return alike ? `[${alike}]` : RegExp.escape(character);
 }
 
 function masked(text: string, pattern: RegExp): string {

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { isIP } from "node:net";
@@ -43,9 +43,7 @@ export async function secure(stream: Duplex, endpoint: Endpoint, signal: AbortSi
     });
     await abortable(shaken, signal);
     const certificate = socket.getPeerCertificate();
-    const fingerprint = createHash("sha256")
-      .update(certificate.raw ?? "")
-      .digest("hex");
+    const fingerprint = hash("sha256", certificate.raw ?? "");
     const doubt = certPin
       ? certPin !== fingerprint && "is not the one that --cert-pin names"
       : socket.authorized

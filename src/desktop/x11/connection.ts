@@ -162,10 +162,8 @@ export class XConnection {
     test: (event: Events[Name]) => boolean,
     signal: AbortSignal,
   ): Promise<Events[Name]> {
-    let stop = (): void => {};
-    const event = new Promise<Events[Name]>((resolve) => {
-      stop = this.on(name, (candidate) => test(candidate) && resolve(candidate));
-    });
+    const { promise: event, resolve } = Promise.withResolvers<Events[Name]>();
+    const stop = this.on(name, (candidate) => test(candidate) && resolve(candidate));
     return abortable(abortable(event, signal), this.closed).finally(stop);
   }
 

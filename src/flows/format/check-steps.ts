@@ -146,8 +146,9 @@ export class StepChecker {
   }
 
   #command(name: string, verb: Verb, extras: z.ZodObject, data: Arguments, { path, names }: Place): void {
-    const schema = this.#schemas.get(name) ?? z.strictObject({ ...verb.schema.shape, ...extras.shape });
-    this.#schemas.set(name, schema);
+    const schema = this.#schemas.getOrInsertComputed(name, () =>
+      z.strictObject({ ...verb.schema.shape, ...extras.shape }),
+    );
     if (this.#shape(schema, data, path)) {
       for (const { path: inside, message } of verb.objections(without(data, Object.keys(extras.shape))))
         this.#source.report([...path, ...inside], message);

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { RdpError } from "../../protocol/errors.ts";
 import type { Arguments } from "../../protocol/messages.ts";
 import type { Flow, Handler } from "../format/flow.ts";
@@ -81,8 +81,5 @@ export class StepFailure extends Error {
 }
 
 export function printOf(value: unknown): string {
-  return createHash("sha256")
-    .update(JSON.stringify(value ?? null))
-    .digest("base64url")
-    .slice(0, 12);
+  return hash("sha256", JSON.stringify(value ?? null), "base64url").slice(0, 12);
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { join } from "node:path";
 import { RdpError } from "../../protocol/errors.ts";
 import type { Arguments } from "../../protocol/messages.ts";
@@ -34,9 +34,7 @@ export class Ledger {
 
   static async open(dataFolder: string, name: LedgerName): Promise<Ledger> {
     const { flow, loop, label, host } = name;
-    const digest = createHash("sha256")
-      .update(JSON.stringify([flow, loop, label, host]))
-      .digest("hex");
+    const digest = hash("sha256", JSON.stringify([flow, loop, label, host]));
     const ledger = new Ledger(join(dataFolder, "ledgers", `${flow}-${digest.slice(0, 16)}.jsonl`));
     try {
       ledger.#writer = await LineWriter.open(ledger.#path, name, (entry: LedgerEntry) =>

@@ -14,10 +14,8 @@ export async function summarise(path: string, take: (step: StepEntry) => void = 
   await readJournal(path, (entry) => {
     if (entry.type === "loop") {
       const { at: loop, ledger, keys } = entry;
-      for (const key of keys) {
-        const at = rowAddress(loop, key);
-        rows.set(at, rows.get(at) ?? { loop, key, ledger, state: "pending" });
-      }
+      for (const key of keys)
+        rows.getOrInsert(rowAddress(loop, key), { loop, key, ledger, state: "pending" });
     } else if (entry.type === "row") {
       const { loop, key, state, elapsed_ms, results, error } = entry;
       const row = rows.get(rowAddress(loop, key));

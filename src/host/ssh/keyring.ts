@@ -37,8 +37,6 @@ export class Keyring {
   readonly #habits = new Map<string, Habits>();
 
   habits(account: string): Habits {
-    const habits = this.#habits.get(account) ?? { accepted: new Set(), needsConsent: false };
-    this.#habits.set(account, habits);
-    return habits;
+    return this.#habits.getOrInsert(account, { accepted: new Set(), needsConsent: false });
   }
 }

@@ -250,9 +250,7 @@ function inRows(table: Node, branches: Branch[]): Branch[] {
     }
     return branches;
   }
-  const byRow = new Map<number | undefined, Branch[]>();
-  for (const branch of branches)
-    byRow.set(branch.element.row, [...(byRow.get(branch.element.row) ?? []), branch]);
+  const byRow = Map.groupBy(branches, ({ element }) => element.row);
   return [...byRow].map(([row, cells]) => {
     const shown = cells.map((cell) => cell.element).filter(({ states }) => !states.includes("offscreen"));
     const all = (state: State): State[] =>

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { type Box, grown, intersection, wholeOf } from "../../desktop/geometry.ts";
 import { RdpError } from "../../protocol/errors.ts";
 import { crop, type Frame } from "../../screen/frame.ts";
@@ -29,8 +29,8 @@ export interface Setting {
 /** Its id stands for its place and its pixels. For a text, those beside it count too, since it may grow. */
 function idOf({ source, box }: Pick<Element, "source" | "box">, frame: Frame): string {
   const around = intersection(grown(box, source === "ocr" ? box.height : 0, 0), wholeOf(frame));
-  const hash = createHash("sha1").update(around ? crop(frame, around) : "");
-  return `${source} ${box.x} ${box.y} ${box.width} ${hash.digest("base64")}`;
+  const digest = hash("sha1", around ? crop(frame, around) : "", "base64");
+  return `${source} ${box.x} ${box.y} ${box.width} ${digest}`;
 }
 
 export function hasSamePixels(element: Element, frame: Frame): boolean {

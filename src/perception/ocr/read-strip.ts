@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { area, type Box, intersection, wholeOf } from "../../desktop/geometry.ts";
 import { findCores } from "./detect.ts";
 import { takeFixedText } from "./fixed-text.ts";
@@ -39,7 +39,7 @@ export async function readStrip(job: Job, models: Models, signal: AbortSignal): 
 }
 
 async function readInk(ink: Ink, models: Models): Promise<Phrase[]> {
-  const key = `${ink.box.width} ${createHash("sha1").update(ink.values).digest("base64")}`;
+  const key = `${ink.box.width} ${hash("sha1", ink.values, "base64")}`;
   const phrases = remembered.get(key) ?? phrasesOf(ink, await recognise(ink, models));
   remembered.delete(key);
   remembered.set(key, phrases);

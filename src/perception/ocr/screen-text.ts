@@ -23,8 +23,7 @@ export async function readPhrases(
 ): Promise<Phrase[]> {
   const area = intersection(grown(region, SURROUNDINGS), wholeOf(frame));
   if (!area) return [];
-  const reader = readers.get(mirror) ?? new ScreenReader();
-  readers.set(mirror, reader);
+  const reader = readers.getOrInsertComputed(mirror, () => new ScreenReader());
   const folder = join(dataFolder(caller), "ocr");
   const phrases = await reader.read(frame, area, (job) => engine.read(job, folder, signal), signal);
   const inside = phrases.flatMap((phrase) => {

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { hostname } from "node:os";
 import { callerPath, homeOf } from "../../../protocol/caller-paths.ts";
 import { RdpError } from "../../../protocol/errors.ts";
@@ -132,7 +132,7 @@ export class Settings {
   #localTokens(): Record<string, string> {
     const { username, uid } = localAccount();
     const l = hostname();
-    const C = createHash("sha1").update(`${l}${this.host}${this.port}${this.user}`).digest("hex");
+    const C = hash("sha1", `${l}${this.host}${this.port}${this.user}`);
     return { C, d: homeOf(this.caller), i: String(uid), l, L: l.replace(/\..*/, ""), u: username };
   }
 }
