@@ -54,7 +54,7 @@ export class AuditImages {
 
   /** Resolves when all that was to be kept is on the disk. */
   stored(): Promise<void> {
-    return this.#turns.run(async () => {});
+    return this.#turns.caughtUp();
   }
 
   async #store(action: number, frame: Frame): Promise<void> {

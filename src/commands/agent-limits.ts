@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { localSide } from "../files/ends.ts";
-import { barAsPaths, callerPath, endsAsFolder } from "../protocol/caller-paths.ts";
+import { barAsPaths, callerPathWithEnding } from "../protocol/caller-paths.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { type AgentLimits, type LocalRoot, mayUse, type ToolGroup } from "../protocol/limits.ts";
 import { flagName } from "../protocol/manifest.ts";
@@ -58,8 +58,7 @@ export async function admit(command: Declared, call: Call, given: Arguments): Pr
   checkAllowed(command, limits, given);
   const paths = new Set<string>();
   const args = mappingLocalPaths((path) => {
-    const absolute = callerPath({ ...caller, cwd: limits.localRoot?.path ?? caller.cwd }, path);
-    const mapped = endsAsFolder(path) ? `${absolute}/` : absolute;
+    const mapped = callerPathWithEnding({ ...caller, cwd: folderOf(call) }, path);
     paths.add(mapped);
     return mapped;
   }, parse);
@@ -71,6 +70,11 @@ export async function admit(command: Declared, call: Call, given: Arguments): Pr
 function stringsIn(value: unknown): string[] {
   if (typeof value === "string") return [value];
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
+}
+
+/** What the caller's relative paths start from. */
+export function folderOf({ limits, caller }: Call): string {
+  return limits?.localRoot?.path ?? caller.cwd;
 }
 
 /** What the caller's local paths are held to, if anything. */

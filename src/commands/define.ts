@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Desktop } from "../desktop/desktop.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { type Effect, toolName } from "../protocol/manifest.ts";
-import { type Arguments, DEFAULT_TIMEOUT_MS } from "../protocol/messages.ts";
+import { type Arguments, DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from "../protocol/messages.ts";
 import type { Admission } from "../session/admission.ts";
 import type { Observation } from "../session/observations.ts";
 import type { Session } from "../session/session.ts";
@@ -61,8 +61,6 @@ export interface Command
   execute(call: Call, args: Arguments): Promise<Record<string, unknown>>;
 }
 
-const DAY_MS = 24 * 60 * 60 * 1000;
-
 const common = z.object({
   session: sessionId,
   observation: shortName
@@ -75,7 +73,7 @@ const common = z.object({
   timeout_ms: z
     .int()
     .min(1)
-    .max(DAY_MS)
+    .max(MAX_TIMEOUT_MS)
     .optional()
     .meta({ placeholder: "ms", description: `When to give up (default: ${DEFAULT_TIMEOUT_MS})` }),
 });

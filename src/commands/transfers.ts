@@ -3,7 +3,7 @@ import * as z from "zod";
 import { failure, TRANSFER_STATES, type TransferRecord } from "../files/records.ts";
 import type { Transfer } from "../files/transfer.ts";
 import type { Wish } from "../files/transfers.ts";
-import { callerPath, endsAsFolder } from "../protocol/caller-paths.ts";
+import { callerPath, callerPathWithEnding } from "../protocol/caller-paths.ts";
 import { localRootOf } from "./agent-limits.ts";
 import type { Call } from "./call.ts";
 import { defineCommand } from "./define.ts";
@@ -100,7 +100,7 @@ export const filesDownload = defineCommand({
   isOpenEnded: (args) => args.wait,
   narrate: (args) => `Download ${args.path}`,
   async run({ call, session }, args) {
-    const local = callerPath(call.caller, args.local) + (endsAsFolder(args.local) ? "/" : "");
+    const local = callerPathWithEnding(call.caller, args.local);
     const wish = wishOf(call, args.path, args.overwrite);
     session.route.requireHost();
     return reply(await session.files.transfers.download(local, wish, call.signal), call, args.wait);

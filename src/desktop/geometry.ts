@@ -39,6 +39,11 @@ export function intersection(a: Box, b: Box): Box | undefined {
   return width > 0 && height > 0 ? { x, y, width, height } : undefined;
 }
 
+export function sharedArea(a: Box, b: Box): number {
+  const shared = intersection(a, b);
+  return shared ? area(shared) : 0;
+}
+
 /** The smallest box around both. */
 export function union(a: Box, b: Box): Box {
   const x = Math.min(a.x, b.x);

@@ -2,7 +2,7 @@ import type { Readable } from "node:stream";
 import { abortable, within } from "../async/abort.ts";
 import { Changes } from "../async/changes.ts";
 import { Slots } from "../async/slots.ts";
-import { RdpError } from "../protocol/errors.ts";
+import { RdpError, sessionDisconnected } from "../protocol/errors.ts";
 import type { LocalRoot } from "../protocol/limits.ts";
 import { checkEnds, type Request, type Upload } from "./attempt.ts";
 import { isWithin } from "./confine.ts";
@@ -135,7 +135,7 @@ export class Transfers {
   /** Cancels what is unfinished. A partial that is out of reach is left to a later session, with its record. */
   async close(): Promise<void> {
     const { signal } = new AbortController();
-    this.#closing.abort(new RdpError("disconnected", "The session was disconnected.", "Connect again."));
+    this.#closing.abort(sessionDisconnected());
     const own = [...this.#own.values()];
     this.#own.clear();
     const leaving = own.map(async (transfer) => {

@@ -1,5 +1,5 @@
 import { Queue } from "../async/queue.ts";
-import { RdpError } from "../protocol/errors.ts";
+import { sessionDisconnected } from "../protocol/errors.ts";
 
 /** A session's connection that is made on first use, and again after a loss. */
 export class OnDemand<T extends { readonly closed: AbortSignal; close(): void }> {
@@ -23,7 +23,7 @@ export class OnDemand<T extends { readonly closed: AbortSignal; close(): void }>
         this.#last = await this.#connect(signal);
       if (this.#last && !this.#isClosed) return this.#last;
       this.close();
-      throw new RdpError("disconnected", "The session was disconnected.", "Connect again.");
+      throw sessionDisconnected();
     }, signal);
   }
 

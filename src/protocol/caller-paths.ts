@@ -29,9 +29,9 @@ export function callerPath(caller: Caller, given: string): string {
   );
 }
 
-/** Whether a path, which `callerPath` would strip of it, ends as only a folder's can. */
-export function endsAsFolder(given: string): boolean {
-  return given.endsWith("/") || given.endsWith(sep);
+/** Like `callerPath`, but a path that ends as only a folder's can still does. */
+export function callerPathWithEnding(caller: Caller, given: string): string {
+  return callerPath(caller, given) + (given.endsWith("/") || given.endsWith(sep) ? "/" : "");
 }
 
 /** Whether a path of this machine is the folder or lies below it. */

@@ -122,3 +122,7 @@ export function exitStatus(reply: Reply<unknown>): number {
   const refused = isRefusal(reply.error.code) && !reply.error.details.dispatched;
   return refused ? 3 : 1;
 }
+
+export function sessionDisconnected(): RdpError {
+  return new RdpError("disconnected", "The session was disconnected.", "Connect again.");
+}

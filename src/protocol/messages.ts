@@ -5,6 +5,7 @@ import type { AgentLimits } from "./limits.ts";
 export const PROTOCOL_VERSION = 2;
 
 export const DEFAULT_TIMEOUT_MS = 30_000;
+export const MAX_TIMEOUT_MS = 24 * 60 * 60 * 1000;
 
 /** The most text that one command types, pastes or reads from the clipboard, in UTF-8. */
 export const MAX_TEXT_BYTES = 8 * 1024 * 1024;

@@ -1,10 +1,11 @@
 import { once } from "node:events";
-import { BlockList, connect, isIPv6 } from "node:net";
+import { connect } from "node:net";
 import { abortable, onAbort } from "../async/abort.ts";
 import { Cleanup } from "../async/cleanup.ts";
 import type { Desktop } from "../desktop/desktop.ts";
 import { Dismissal, type Endpoint, type Line, type OpenEndpoint } from "../desktop/endpoint/endpoint.ts";
 import { openVncDesktop } from "../desktop/vnc/vnc-desktop.ts";
+import { isLoopback } from "../host/loopback.ts";
 import { endpoint as addressOf } from "../host/ssh/address.ts";
 import type { Ask } from "../host/ssh/keyring.ts";
 import { messageOf, RdpError, systemCode } from "../protocol/errors.ts";
@@ -22,10 +23,6 @@ const OPENERS: Record<EndpointSite["protocol"], OpenEndpoint> = {
 };
 
 const KEEPALIVE_MS = 10_000;
-
-const loopback = new BlockList();
-loopback.addSubnet("127.0.0.0", 8);
-loopback.addAddress("::1", "ipv6");
 
 /** What a caller has to offer when the endpoint wants a password. */
 export interface Login {
@@ -182,6 +179,5 @@ async function dial({ host, port }: EndpointSite, signal: AbortSignal): Promise<
     stream.destroy();
     throw error;
   });
-  const peer = stream.remoteAddress ?? "";
-  return { stream, isShielded: loopback.check(peer, isIPv6(peer) ? "ipv6" : "ipv4") };
+  return { stream, isShielded: isLoopback(stream.remoteAddress ?? "") };
 }

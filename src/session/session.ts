@@ -4,7 +4,7 @@ import { Cleanup } from "../async/cleanup.ts";
 import { Queue } from "../async/queue.ts";
 import type { Size } from "../desktop/geometry.ts";
 import { Policy } from "../policy/policy.ts";
-import { messageOf, RdpError } from "../protocol/errors.ts";
+import { messageOf, RdpError, sessionDisconnected } from "../protocol/errors.ts";
 import type { App } from "./application/apps.ts";
 import { Approvals } from "./approvals.ts";
 import { Control } from "./control.ts";
@@ -278,7 +278,7 @@ export class Session {
 
   #close<T>(end: () => Promise<T>, signal: AbortSignal): Promise<T> {
     return this.#tether.interrupt(async () => {
-      this.#closing.abort(new RdpError("disconnected", "The session was disconnected.", "Connect again."));
+      this.#closing.abort(sessionDisconnected());
       this.changes.notify();
       await this.cleanup.close();
       await this.lastLink?.desktop.close();

@@ -1,5 +1,6 @@
-import { BlockList, isIP, isIPv6 } from "node:net";
+import { isIP, isIPv6 } from "node:net";
 import { hostname } from "node:os";
+import { isLoopback } from "../host/loopback.ts";
 import { RdpError } from "../protocol/errors.ts";
 
 /** Where a viewer's server listens. */
@@ -15,9 +16,6 @@ export interface Address {
 export const LOOPBACK: Address = { ip: "127.0.0.1", port: 0 };
 
 const LOOPBACK_NAMES = ["127.0.0.1", "localhost", "[::1]"];
-const loopbacks = new BlockList();
-loopbacks.addSubnet("127.0.0.0", 8);
-loopbacks.addAddress("::1", "ipv6");
 
 export function checkAddress({ ip, tls }: Address): void {
   if (!isIP(ip))
@@ -26,7 +24,7 @@ export function checkAddress({ ip, tls }: Address): void {
       `--listen: ${JSON.stringify(ip)} is not an IP address.`,
       "Give one such as 192.0.2.7.",
     );
-  if (tls || loopbacks.check(ip, isIPv6(ip) ? "ipv6" : "ipv4")) return;
+  if (tls || isLoopback(ip)) return;
   throw new RdpError(
     "usage",
     `Listening on ${ip} would send the screen and keys over the network in the clear.`,

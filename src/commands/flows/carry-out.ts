@@ -1,7 +1,7 @@
 import { onAbort } from "../../async/abort.ts";
 import type { Loaded } from "../../flows/format/load.ts";
-import { StepFailure } from "../../flows/run/context.ts";
-import { Interpreter, type Terms } from "../../flows/run/interpreter.ts";
+import { StepFailure, type Terms } from "../../flows/run/context.ts";
+import { Interpreter } from "../../flows/run/interpreter.ts";
 import { Journal } from "../../flows/store/journal.ts";
 import type { RunRecord, RunStore } from "../../flows/store/runs.ts";
 import { Screenshots } from "../../flows/store/screenshots.ts";

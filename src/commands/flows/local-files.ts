@@ -7,14 +7,9 @@ import { nativePath, toPosixPath } from "../../host/local/names.ts";
 import { callerPath } from "../../protocol/caller-paths.ts";
 import { isAbsent, messageOf, RdpError, systemCode, writeFailureCode } from "../../protocol/errors.ts";
 import { SHIPPED_PACKS, withPackFolder } from "../../protocol/packs.ts";
-import { localRootOf } from "../agent-limits.ts";
+import { folderOf, localRootOf } from "../agent-limits.ts";
 import type { Call } from "../call.ts";
 import { vocabularyOf } from "./vocabulary.ts";
-
-/** What the caller's relative paths start from. */
-export function folderOf({ limits, caller }: Call): string {
-  return limits?.localRoot?.path ?? caller.cwd;
-}
 
 /** Not yet held to an agent's local root: whatever opens it does that. */
 export function absolute(call: Call, given: string): string {

@@ -3,6 +3,7 @@ import type { RunRecord } from "../../flows/store/runs.ts";
 import { RdpError } from "../../protocol/errors.ts";
 import { mayUse } from "../../protocol/limits.ts";
 import { newId } from "../../session/ids.ts";
+import { folderOf } from "../agent-limits.ts";
 import type { Call } from "../call.ts";
 import { defineCommand } from "../define.ts";
 import { dictionary, outPath, sessionId, text } from "../fields.ts";
@@ -19,7 +20,7 @@ import {
   recordOf,
   storeOf,
 } from "./live-runs.ts";
-import { absolute, folderOf, readFlow, writeReport } from "./local-files.ts";
+import { absolute, readFlow, writeReport } from "./local-files.ts";
 import { reportOf, runReport, verdictOf } from "./report.ts";
 
 const MAX_PROFILES = 200;

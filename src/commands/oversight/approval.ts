@@ -1,6 +1,6 @@
 // Finds out whether an action needs a person's approval, and asks for it.
 import { scoped } from "../../async/abort.ts";
-import { covers, type Point } from "../../desktop/geometry.ts";
+import { covers, grown, type Point } from "../../desktop/geometry.ts";
 import { type Element, isInView } from "../../perception/element.ts";
 import { likeness } from "../../perception/names.ts";
 import { firstPressed } from "../../policy/chords.ts";
@@ -29,8 +29,7 @@ export async function guardedControl(sight: Sight, act: Act, points: Point[]): P
     if (points.length === 0)
       return role.startsWith("menuitem") ? !onlyLeaves : reachesAny || states.includes("focused");
     const { x, y } = source === "accessibility" ? { x: 0, y: 0 } : DRAWN_MARGIN;
-    const area = { x: box.x - x, y: box.y - y, width: box.width + 2 * x, height: box.height + 2 * y };
-    return points.some((point) => covers(area, point));
+    return points.some((point) => covers(grown(box, x, y), point));
   };
   for (const name of sight.session.policy.rules.approve.controls) {
     const { elements } = (await search(sight, { name })).reading;

@@ -34,10 +34,7 @@ export class Keys {
     // FreeRDP keeps Ctrl+Alt+M and others for itself. It watches only the first key named Alt, which we never press.
     for (const { keycode, keysym } of [ALT, SPACER, IDLE_KEY])
       x.send("ChangeKeyboardMapping", keycode, 1, [keysym]);
-    const [rows, modifiers] = await Promise.all([
-      x.query("GetKeyboardMapping", first, last - first + 1),
-      x.query("GetModifierMapping"),
-    ]);
+    const [rows, modifiers] = await Promise.all([x.keyboardMapping(), x.query("GetModifierMapping")]);
     return new Keys(readKeymap(first, rows, modifiers, new Set([SPACER.keycode])).strokes);
   }
 

@@ -1,7 +1,7 @@
 import type { XConnection } from "./connection.ts";
 import { REPLACE, wordsOf } from "./properties.ts";
+import { CARDINAL } from "./wire.ts";
 
-const CARDINAL = 6;
 const MAX_WORDS = 512;
 
 type Bindings = [keycode: number, keysyms: [number, number]][];
@@ -43,10 +43,10 @@ export class Borrowed {
   /** Takes on what an earlier connection borrowed, unless a new layout has since put the keycode to other use. */
   async inherit(): Promise<void> {
     const x = this.#x;
-    const { min_keycode: first, max_keycode: last } = x.display;
+    const first = x.display.min_keycode;
     const [listed, rows] = await Promise.all([
       x.query("GetProperty", 0, x.root, this.#property, 0, 0, MAX_WORDS).then(wordsOf),
-      x.query("GetKeyboardMapping", first, last - first + 1),
+      x.keyboardMapping(),
     ]);
     for (let at = 0; at < listed.length; at += 2) {
       const [keycode = 0, keysym = 0] = listed.slice(at);

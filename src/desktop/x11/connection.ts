@@ -146,6 +146,12 @@ export class XConnection {
     });
   }
 
+  /** The keysyms of every keycode, from the display's `min_keycode` on. */
+  keyboardMapping(): Promise<number[][]> {
+    const { min_keycode: first, max_keycode: last } = this.display;
+    return this.query("GetKeyboardMapping", first, last - first + 1);
+  }
+
   /** Resolves when the server has carried out every earlier request. */
   async sync(): Promise<void> {
     await this.query("GetInputFocus");

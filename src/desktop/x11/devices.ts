@@ -87,13 +87,13 @@ export class Devices {
   /** `reusable` are borrowed keycodes that the app is known to have finished with. */
   async readKeyboard(reusable: Set<number>): Promise<Keyboard> {
     const x = this.#x;
-    const { min_keycode: first, max_keycode: last } = x.display;
+    const first = x.display.min_keycode;
     // Each keyboard has a keymap of its own, and the server shows that of the last one used. Releasing a
     // key that is not down makes that ours, and reaches no app.
     this.#fake(FAKE.keyRelease, first);
     const inUse = new Set(this.borrowed.keycodes.filter((keycode) => !reusable.has(keycode)));
     const [rows, modifiers, down, { globalAutoRepeat }, locks] = await Promise.all([
-      x.query("GetKeyboardMapping", first, last - first + 1),
+      x.keyboardMapping(),
       x.query("GetModifierMapping"),
       x.query("QueryKeymap"),
       x.query("GetKeyboardControl"),

@@ -1,9 +1,8 @@
 import { bounded } from "../../async/abort.ts";
 import type { XConnection } from "./connection.ts";
 import { CHUNK_BYTES, packWords, writeBytes } from "./properties.ts";
-import { EVENT_MASK, type Value } from "./wire.ts";
+import { DELETED, EVENT_MASK, type Value } from "./wire.ts";
 
-const DELETED = 1;
 /** A program that is given up on keeps a part of the text, so a busy one gets long. */
 const REQUESTOR_SILENCE_MS = 60_000;
 

@@ -3,14 +3,12 @@ import type { PrivacyMark } from "../desktop.ts";
 import type { XConnection } from "./connection.ts";
 import { REPLACE } from "./properties.ts";
 import { watchSelection } from "./selection-watch.ts";
-import { CURRENT_TIME, EVENT_MASK, NONE } from "./wire.ts";
+import { CARDINAL, CURRENT_TIME, EVENT_MASK, NEW_VALUE, NONE } from "./wire.ts";
 
 /** Its value is the version of this convention. Whatever that is, the property means that Private is on. */
 const PROPERTY = "_RDPCLI_PRIVATE";
 const VERSION = 1;
 const SELECTIONS = ["CLIPBOARD", "PRIMARY"] as const;
-const NEW_VALUE = 0;
-const CARDINAL = 6;
 
 /**
  * A property of the root window, which lasts as long as the display does. It is followed on the connection

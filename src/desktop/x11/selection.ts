@@ -4,7 +4,7 @@ import { RdpError } from "../../protocol/errors.ts";
 import { ifGone, type XConnection } from "./connection.ts";
 import { Handover } from "./handover.ts";
 import { answerSelectionRequest, packWords, wordsOf, writeBytes } from "./properties.ts";
-import { CURRENT_TIME, type Events, NONE, type Property, type Value } from "./wire.ts";
+import { CURRENT_TIME, type Events, NEW_VALUE, NONE, type Property, type Value } from "./wire.ts";
 
 /** What a selection holds, in each format (target atom) that it is offered in. */
 export type Offer = Map<number, Value>;
@@ -16,7 +16,6 @@ export interface Fetch {
   isWhole: Promise<boolean>;
 }
 
-const NEW_VALUE = 0;
 const MAX_PAIRS = 128;
 const MAX_COPY_BYTES = 128 * 1024 * 1024;
 const OWNER_SILENCE_MS = 5000;

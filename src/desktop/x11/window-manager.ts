@@ -51,7 +51,7 @@ export class WindowManager {
 
   /** Resolves when it has answered every request that it has heard so far. */
   caughtUp(): Promise<void> {
-    return this.#events.run(async () => {});
+    return this.#events.caughtUp();
   }
 
   private constructor(x: XConnection) {

@@ -7,6 +7,11 @@ export const CURRENT_TIME = 0;
 export const POINTER_ROOT = 1;
 /** A map state. */
 export const VIEWABLE = 2;
+/** The states of a PropertyNotify. */
+export const NEW_VALUE = 0;
+export const DELETED = 1;
+/** An atom that every server has under this number. */
+export const CARDINAL = 6;
 /** A stack mode. */
 export const ABOVE = 0;
 

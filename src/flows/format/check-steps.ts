@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Arguments } from "../../protocol/messages.ts";
 import { MAX_NESTING } from "../limits.ts";
-import { checkShape, isRecord, suggest } from "./fit.ts";
+import { checkShape, isRecord, suggest, without } from "./fit.ts";
 import {
   CONSTRUCTS,
   comparison,
@@ -42,8 +42,6 @@ const FIXED = ["save", "commit", "retry", "as", "flow", "wait_ms", "steps", "rec
 /** These read back what they did. */
 const SELF_CONFIRMING = ["set_value", "select", "check"];
 
-const without = (data: Arguments, keys: string[]): Arguments =>
-  Object.fromEntries(Object.entries(data).filter(([key]) => !keys.includes(key)));
 const textOr = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
 
 /** Checks the steps of one file, reporting to its source, and gives them in the form that is run. */

@@ -9,6 +9,9 @@ import { fill, isTemplate, type Scope, soleReference } from "./template.ts";
 export const isRecord = (value: unknown): value is Arguments =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
+export const without = (data: Arguments, keys: string[]): Arguments =>
+  Object.fromEntries(Object.entries(data).filter(([key]) => !keys.includes(key)));
+
 /** Such as " Did you mean `click`?", or nothing. */
 export function suggest(given: string, known: Iterable<string>): string {
   const best = likeliest(given, known);

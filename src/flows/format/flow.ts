@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Effect } from "../../protocol/manifest.ts";
-import type { Arguments } from "../../protocol/messages.ts";
+import { type Arguments, MAX_TIMEOUT_MS } from "../../protocol/messages.ts";
 
 export const FLOW_VERSION = 1;
 
@@ -27,7 +27,6 @@ export const variableName = z
 const steps = z.array(z.unknown()).meta({ steps: true });
 const scalar = z.union([z.string(), z.number(), z.boolean()], "expected a text, a number, true or false");
 const values = z.record(variableName, z.unknown());
-const DAY_MS = 86_400_000;
 
 export const param = z.strictObject({
   type: z.enum(["string", "integer", "number", "boolean", "list", "path", "secret"]),
@@ -50,7 +49,7 @@ export const head = z.strictObject({
   name: z.string().regex(/^[A-Za-z0-9][\w-]{0,57}$/, "expected up to 58 letters, digits, - and _"),
   description: z.string().max(2000).optional(),
   params: z.record(variableName, param).optional(),
-  step_timeout_ms: z.int().min(1).max(DAY_MS).optional().describe("For steps without a timeout_ms"),
+  step_timeout_ms: z.int().min(1).max(MAX_TIMEOUT_MS).optional().describe("For steps without a timeout_ms"),
   dialogs: z.array(handler).optional().describe("What to do about dialogs that may come at any step"),
   steps: steps.min(1).meta({ steps: true }),
   outputs: values.optional().describe("What the run, or a `call`, gives back"),
@@ -78,7 +77,12 @@ export const comparison = z.strictObject({
 export const CONSTRUCTS = {
   assert: z.strictObject({ message: z.string().optional().describe("What to say if it does not hold") }),
   if: z.strictObject({
-    wait_ms: z.int().min(0).max(DAY_MS).optional().describe("How long a condition gets (default: 1000)"),
+    wait_ms: z
+      .int()
+      .min(0)
+      .max(MAX_TIMEOUT_MS)
+      .optional()
+      .describe("How long a condition gets (default: 1000)"),
     // biome-ignore lint/suspicious/noThenProperty: it is the format's own word, and never a function.
     then: steps.optional(),
     else: steps.optional(),

@@ -1,7 +1,8 @@
 import { hash } from "node:crypto";
 import type { RdpError } from "../../protocol/errors.ts";
 import type { Arguments } from "../../protocol/messages.ts";
-import type { Flow, Handler } from "../format/flow.ts";
+import type { Flow, Handler, Vocabulary } from "../format/flow.ts";
+import type { Journal } from "../store/journal.ts";
 
 export interface Dialog {
   title: string;
@@ -42,6 +43,18 @@ export interface Stage {
   withoutSecrets<T>(data: T): T;
 }
 
+export interface Terms {
+  id: string;
+  vocabulary: Vocabulary;
+  journal: Journal;
+  stage: Stage;
+  signal: AbortSignal;
+  dataFolder: string;
+  ledgerLabel?: string;
+  /** What the caller says of the step that may or may not have been sent when the run stopped. */
+  decision?: "done" | "repeat";
+}
+
 /** A row that is being entered. */
 export interface OpenRow {
   onSending(isCommit: boolean): void;
@@ -68,11 +81,7 @@ export class StepFailure extends Error {
   /** The flow says that the app has refused the row. */
   readonly isRejection: boolean;
 
-  constructor(
-    error: RdpError,
-    step: { at: string; do: string; file: string; line: number; dispatched: boolean | "unknown" },
-    isRejection = false,
-  ) {
+  constructor(error: RdpError, step: StepFailure["step"], isRejection = false) {
     super(error.message);
     this.error = error;
     this.step = step;

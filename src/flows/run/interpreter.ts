@@ -1,27 +1,15 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { RdpError } from "../../protocol/errors.ts";
 import type { Arguments } from "../../protocol/messages.ts";
-import { type CommandStep, comparison, type Flow, type Step, type Vocabulary } from "../format/flow.ts";
+import { type CommandStep, comparison, type Flow, type Step } from "../format/flow.ts";
 import { bindParams } from "../format/params.ts";
 import { asText, fill, type Scope } from "../format/template.ts";
 import { MAX_RUN_STEPS } from "../limits.ts";
-import type { Journal, StepEntry } from "../store/journal.ts";
+import type { StepEntry } from "../store/journal.ts";
 import { argumentsOf } from "./arguments.ts";
 import { disproof } from "./compare.ts";
-import { type Attempt, type Context, type Dialog, printOf, type Stage, StepFailure } from "./context.ts";
+import { type Attempt, type Context, type Dialog, printOf, StepFailure, type Terms } from "./context.ts";
 import { Loop, type LoopHost } from "./loop.ts";
-
-export interface Terms {
-  id: string;
-  vocabulary: Vocabulary;
-  journal: Journal;
-  stage: Stage;
-  signal: AbortSignal;
-  dataFolder: string;
-  ledgerLabel?: string;
-  /** What the caller says of the step that may or may not have been sent when the run stopped. */
-  decision?: "done" | "repeat";
-}
 
 const IF_WAIT_MS = 1000;
 /** Of a result that no later step uses. */

@@ -3,21 +3,14 @@ import type { Arguments } from "../../protocol/messages.ts";
 import { type ForeachStep, flatten, type Step } from "../format/flow.ts";
 import { asText, fill, lookUp, type Reference } from "../format/template.ts";
 import { MAX_FAILURES_IN_A_ROW } from "../limits.ts";
-import { type Cause, type Journal, type RowEntry, rowAddress } from "../store/journal.ts";
+import { type Cause, type RowEntry, rowAddress } from "../store/journal.ts";
 import { Ledger, type LedgerEntry } from "../store/ledger.ts";
-import { type Context, printOf, type Stage, StepFailure } from "./context.ts";
+import { type Context, printOf, StepFailure, type Terms } from "./context.ts";
 import { type Row, referencesOf, rowsOf } from "./rows.ts";
 
 /** What a loop needs of the run that it is in. */
 export interface LoopHost {
-  readonly terms: {
-    id: string;
-    journal: Journal;
-    stage: Stage;
-    signal: AbortSignal;
-    dataFolder: string;
-    ledgerLabel?: string;
-  };
+  readonly terms: Terms;
   readonly isAppNew: boolean;
   /** How many were left failed or uncertain. */
   rowsLeft: number;

@@ -1,5 +1,5 @@
 import type { AppWindow, Layout, Surface } from "../../desktop/desktop.ts";
-import { area, type Box, contains, intersection, union } from "../../desktop/geometry.ts";
+import { area, type Box, contains, sharedArea, union } from "../../desktop/geometry.ts";
 import { ABOUT, type Inquiry, method, property } from "./inquiry.ts";
 import { type Address, has, type Toolkit } from "./node.ts";
 import type { Frame } from "./walk.ts";
@@ -87,8 +87,7 @@ export function pair(claims: Claim[], panes: Pane[], { focus }: Layout): Map<Pan
 function fitOf(claim: Claim, pane: Pane, focused: number | undefined): number {
   const { window, surface } = pane;
   const box = mapping(claim, pane)(claim.box);
-  const overlap =
-    area(intersection(box, surface.box) ?? { width: 0, height: 0 }) / area(union(box, surface.box));
+  const overlap = sharedArea(box, surface.box) / area(union(box, surface.box));
   if (!window) return overlap > 0.5 && claim.toolkit !== "gtk4" ? overlap : 0;
   const isSameProcess = claim.pid !== undefined && claim.pid === window.pid;
   const isSameTitle = claim.name === window.title;

@@ -1,5 +1,5 @@
 import type { Surface } from "../../desktop/desktop.ts";
-import { area, type Box, centreOf, covers, intersection } from "../../desktop/geometry.ts";
+import { area, type Box, centreOf, covers, intersection, sharedArea } from "../../desktop/geometry.ts";
 import { likeness } from "../names.ts";
 import { CROWD, type Crowd, cellsOf, childrenInView, type Member, type Wanted } from "./crowds.ts";
 import { addDetails } from "./details.ts";
@@ -155,7 +155,7 @@ export class Walk {
   #popupOf(box: Box, parent: Node | undefined): Surface | undefined {
     const popup = this.#popups.findLast((surface) => covers(surface.box, centreOf(box)));
     if (!popup || !parent || popup.id === parent.surface) return undefined;
-    const shared = area(intersection(popup.box, box) ?? { width: 0, height: 0 });
+    const shared = sharedArea(popup.box, box);
     // What lies under a large pop-up may fill it too. Qt puts only menus and drop-downs into a window's tree.
     const fillsIt = parent.toolkit !== "qt" && shared > 0.5 * area(popup.box) && shared > 0.98 * area(box);
     return opensPopup(parent) || fillsIt ? popup : undefined;

@@ -1,4 +1,4 @@
-import { area, type Box, contains, intersection, type Size, wholeOf } from "../../desktop/geometry.ts";
+import { area, type Box, contains, type Size, sharedArea, wholeOf } from "../../desktop/geometry.ts";
 
 /** A box in an image's pixels, and the ref to write beside it. */
 export interface Mark {
@@ -64,17 +64,16 @@ function placeTag(image: Size, box: Box, width: number, tags: Box[], marks: Mark
     [right - width, bottom - TAG_HEIGHT],
     [box.x, box.y],
   ] as const;
-  const overlap = (tag: Box, other: Box): number => area(intersection(tag, other) ?? { width: 0, height: 0 });
   // Over another control, a tag would seem to be that one's, unless that is as vast as a document.
   const others = marks.filter((mark) => !contains(mark.box, box) && area(mark.box) < area(image) / 10);
   // A caption begins at the left.
   const start = { ...box, width: Math.min(box.width, 3 * width) };
   const cost = (tag: Box): number =>
     (contains(wholeOf(image), tag) ? 0 : 100 * area(tag)) +
-    tags.reduce((sum, other) => sum + 10 * overlap(tag, other), 0) +
+    tags.reduce((sum, other) => sum + 10 * sharedArea(tag, other), 0) +
     others.reduce(
-      (sum, other) => sum + overlap(tag, other.box),
-      (overlap(tag, box) + overlap(tag, start)) / 4,
+      (sum, other) => sum + sharedArea(tag, other.box),
+      (sharedArea(tag, box) + sharedArea(tag, start)) / 4,
     );
   const choices = corners.map(([x, y]) => ({ x, y, width, height: TAG_HEIGHT }));
   const costs = choices.map(cost);

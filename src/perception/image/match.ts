@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { area, type Box, intersection, type Size } from "../../desktop/geometry.ts";
+import { area, type Box, type Size, sharedArea } from "../../desktop/geometry.ts";
 import type { Template } from "./template.ts";
 
 /** Three bytes a pixel. */
@@ -62,8 +62,7 @@ export async function findLikenesses(
   const found: Likeness[] = [];
   let compared = 0;
   for (const { box } of places.sort((a, b) => a.error - b.error)) {
-    const overlaps = (other: Likeness): boolean =>
-      area(intersection(other.box, box) ?? { width: 0, height: 0 }) > area(box) / 2;
+    const overlaps = (other: Likeness): boolean => sharedArea(other.box, box) > area(box) / 2;
     if (found.some(overlaps)) continue;
     await breathe();
     const likeness = compare(screen, template, box);

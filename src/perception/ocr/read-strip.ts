@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { area, type Box, intersection, wholeOf } from "../../desktop/geometry.ts";
+import { area, type Box, sharedArea, wholeOf } from "../../desktop/geometry.ts";
 import { findCores } from "./detect.ts";
 import { takeFixedText } from "./fixed-text.ts";
 import { type Ink, inkOf } from "./ink.ts";
@@ -16,10 +16,7 @@ const remembered = new Map<string, Phrase[]>();
 export async function readStrip(job: Job, models: Models, signal: AbortSignal): Promise<Piece[]> {
   const taken = [...job.known];
   const take = (box: Box): boolean => {
-    const repeats = (other: Box): boolean => {
-      const shared = intersection(box, other);
-      return shared !== undefined && area(shared) > area(box) / 2;
-    };
+    const repeats = (other: Box): boolean => sharedArea(box, other) > area(box) / 2;
     if (middleRow(box) < job.top || middleRow(box) >= job.bottom || taken.some(repeats)) return false;
     taken.push(box);
     return true;

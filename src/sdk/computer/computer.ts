@@ -1,6 +1,7 @@
 import { pause } from "../../async/abort.ts";
 import { type ErrorCode, RdpError } from "../../protocol/errors.ts";
 import { DEFAULT_MAX_SIDE, fittedSize } from "../../protocol/image-size.ts";
+import { MAX_TIMEOUT_MS } from "../../protocol/messages.ts";
 import type { CallOptions, Screenshot, Session } from "../types.ts";
 
 export interface ComputerOptions {
@@ -15,7 +16,6 @@ export interface Point {
 }
 
 const MAX_WAIT_S = 300;
-const DAY_MS = 24 * 60 * 60 * 1000;
 /** Nothing that the model could do about these. */
 const FATAL: ErrorCode[] = ["session_not_found", "internal"];
 const NOT_OURS: ErrorCode[] = ["human_control", "paused", "private"];
@@ -113,7 +113,7 @@ export class Computer {
         cause.details,
       );
     if (!NOT_OURS.includes(cause.code)) return cause;
-    const { note } = await this.#session.wait({ condition: "control", timeoutMs: DAY_MS }, options);
+    const { note } = await this.#session.wait({ condition: "control", timeoutMs: MAX_TIMEOUT_MS }, options);
     const hint = `Control is yours again, so look at the screen.${note ? ` The person wrote: ${note}` : ""}`;
     return new RdpError(cause.code, cause.message, hint, cause.details);
   }

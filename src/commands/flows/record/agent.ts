@@ -3,6 +3,7 @@
 import { abortable } from "../../../async/abort.ts";
 import { centreOf } from "../../../desktop/geometry.ts";
 import { isCharacter, KEY, parseChords } from "../../../desktop/keysyms.ts";
+import { without } from "../../../flows/format/fit.ts";
 import { gap, type Line, literal } from "../../../flows/record/entries.ts";
 import { SETTABLE } from "../../../perception/operate/set-value.ts";
 import { RdpError } from "../../../protocol/errors.ts";
@@ -185,8 +186,4 @@ export class Take {
     if ("transfer_id" in args) return [gap(`a \`${tool}\` named a transfer of its own session.`)];
     return [line({ do: tool, ...args })];
   }
-}
-
-function without(args: Arguments, names: string[]): Arguments {
-  return Object.fromEntries(Object.entries(args).filter(([name]) => !names.includes(name)));
 }

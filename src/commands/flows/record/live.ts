@@ -1,18 +1,20 @@
 // The recordings that are on, and the way in for the agent's commands.
+
 import { existsSync } from "node:fs";
 import type { z } from "zod";
 import { onAbort } from "../../../async/abort.ts";
 import { Tape, tapePath } from "../../../flows/record/tape.ts";
+import { callerPathWithEnding } from "../../../protocol/caller-paths.ts";
 import { RdpError } from "../../../protocol/errors.ts";
 import { logFault } from "../../../protocol/log.ts";
 import { type Effect, toolName } from "../../../protocol/manifest.ts";
 import type { Arguments } from "../../../protocol/messages.ts";
 import type { Session } from "../../../session/session.ts";
 import { witnesses } from "../../../viewer/witness.ts";
+import { folderOf } from "../../agent-limits.ts";
 import type { Call } from "../../call.ts";
 import { mappingLocalPaths } from "../../fields.ts";
 import { storeOf } from "../live-runs.ts";
-import { absolute } from "../local-files.ts";
 import { Take } from "./agent.ts";
 import { PersonScribe } from "./person.ts";
 import { Recorder } from "./recorder.ts";
@@ -91,7 +93,7 @@ export async function recording<T extends Arguments>(
   const live = await liveIn(call, session);
   if (!live || (effect === "observe" && name !== "wait")) return run();
   const parsed = mappingLocalPaths(
-    (path) => absolute(call, path) + (path.endsWith("/") ? "/" : ""),
+    (path) => callerPathWithEnding({ ...call.caller, cwd: folderOf(call) }, path),
     () => input.parse(given),
   );
   const args = Object.fromEntries(Object.entries(parsed).filter(([flag]) => given[flag] !== undefined));
