@@ -7,7 +7,7 @@ import type { Frame } from "../screen/frame.ts";
 import { type AuditPaths, auditFolder, type Entry, sha256 } from "./chain.ts";
 import type { AuditLog } from "./log.ts";
 
-export const MAX_SESSION_IMAGE_BYTES = 256 * 1024 * 1024;
+const MAX_SESSION_IMAGE_BYTES = 256 * 1024 * 1024;
 /** Input never waits for an image. If the disk falls this far behind, some are not kept. */
 const MAX_WAITING = 64;
 

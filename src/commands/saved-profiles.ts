@@ -4,10 +4,10 @@ import { join } from "node:path";
 import * as z from "zod";
 import { unkept } from "../host/local/data-folder.ts";
 import { renamePatiently } from "../host/local/rename.ts";
-import { readSmallFile } from "../host/ssh/small-file.ts";
 import { dataFolder } from "../protocol/caller-paths.ts";
 import { isAbsent, messageOf, RdpError, systemCode } from "../protocol/errors.ts";
 import type { Arguments, Caller } from "../protocol/messages.ts";
+import { readSmallFile } from "../protocol/regular-file.ts";
 import { displacedByHost } from "./host-flags.ts";
 import { refusal } from "./refusal.ts";
 

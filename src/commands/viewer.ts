@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { readSmallFile } from "../host/ssh/small-file.ts";
 import { callerPath } from "../protocol/caller-paths.ts";
 import { messageOf, RdpError } from "../protocol/errors.ts";
 import type { Caller } from "../protocol/messages.ts";
+import { readSmallFile } from "../protocol/regular-file.ts";
 import { type Address, LOOPBACK } from "../viewer/address.ts";
 import { DEFAULT_LIFETIME_MS } from "../viewer/passes.ts";
 import { Viewer } from "../viewer/viewer.ts";

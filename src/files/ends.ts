@@ -10,8 +10,6 @@ import { checkTarget, type FileRoot } from "./file-root.ts";
 import { localBoundary } from "./local-root.ts";
 import type { Item } from "./source.ts";
 
-export type Direction = "upload" | "download";
-
 /** One end of a transfer: the file root, or this machine. */
 export interface Side {
   files: FileSystem;

@@ -30,7 +30,6 @@ export interface Attributes {
 }
 
 export interface OpenFile {
-  stat(): Promise<Stat>;
   /** Fills `buffer` unless the file ends first. Resolves to the number of bytes read. */
   read(buffer: Buffer, position: number): Promise<number>;
   /** Writes take effect in the order they were called, so an interrupted file has no holes. */

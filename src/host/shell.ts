@@ -25,6 +25,12 @@ export function quote(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
 }
 
+/** A path as a word of a script: literal, but for a leading `~`, and never taken for an option. */
+export function pathWord(path: string): string {
+  if (path === "~" || path.startsWith("~/")) return `"$HOME"${quote(path.slice(1))}`;
+  return quote(path.startsWith("/") ? path : `./${path}`);
+}
+
 export async function withShell<T>(
   host: { openShell(signal: AbortSignal): Promise<Shell> },
   signal: AbortSignal,

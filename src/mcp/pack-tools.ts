@@ -75,7 +75,9 @@ export async function packTools(
           annotations: { readOnlyHint: false, destructiveHint: true },
         },
         argumentsFor: ({ session = null, profile = null, ...rest }) => ({
-          ...{ file, session, profile: profile === null ? null : [profile] },
+          file,
+          session,
+          profile: profile === null ? null : [profile],
           params: Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== null)),
         }),
       });

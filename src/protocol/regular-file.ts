@@ -1,5 +1,5 @@
 import { constants } from "node:fs";
-import { open } from "node:fs/promises";
+import { open, stat } from "node:fs/promises";
 
 export class FileTooLong extends Error {}
 
@@ -14,6 +14,13 @@ export async function readRegularFile(path: string, maxBytes: number): Promise<B
   const bytes = Buffer.concat(await file.createReadStream({ autoClose: false, end: maxBytes }).toArray());
   if (bytes.length > maxBytes) throw tooLong();
   return bytes;
+}
+
+/** A file of settings or keys, as text. A device, such as /dev/null, counts as empty. */
+export async function readSmallFile(path: string, maxBytes: number): Promise<string> {
+  const bytes = await readRegularFile(path, maxBytes);
+  if (!bytes && (await stat(path)).isDirectory()) throw new Error("it is a folder");
+  return new TextDecoder().decode(bytes).replaceAll(/\r\n?/g, "\n");
 }
 
 /** UTF-16 goes by its byte order mark. Undefined if the bytes are not text in that encoding. */

@@ -3,11 +3,10 @@ import { socketOf } from "../desktop/x11/x11-desktop.ts";
 import { findCookie } from "../desktop/x11/xauthority.ts";
 import { xwaylandRefusal } from "../desktop/x11/xwayland.ts";
 import type { Host } from "../host/host.ts";
-import { bytesOf, type Shell, withShell } from "../host/shell.ts";
+import { bytesOf, pathWord, type Shell, withShell } from "../host/shell.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { type KeptDisplay, listKept } from "./application/kept.ts";
 import { type Credentials, findDesktops, type Sighting, whyClosed } from "./desktops.ts";
-import { pathWord } from "./file-root.ts";
 
 const MAX_AUTHORITY_BYTES = 64 * 1024;
 

@@ -1,13 +1,7 @@
 import { posix } from "node:path";
 import type { RootOptions } from "../files/file-root.ts";
-import { quote, type Shell } from "../host/shell.ts";
+import { pathWord, type Shell } from "../host/shell.ts";
 import { RdpError } from "../protocol/errors.ts";
-
-/** A path as a word of a script: literal, but for a leading `~`, and never taken for an option. */
-export function pathWord(path: string): string {
-  if (path === "~" || path.startsWith("~/")) return `"$HOME"${quote(path.slice(1))}`;
-  return quote(path.startsWith("/") ? path : `./${path}`);
-}
 
 /** Finds the folder that the user named, which is never created, or else names one for the session. */
 export async function resolveFileRoot(

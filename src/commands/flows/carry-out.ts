@@ -69,8 +69,13 @@ async function play(
   const stage = new SessionStage({ call, session, hold, screenshots, mask, showsSecret });
   const journal = await Journal.open(store.journalOf(record.id));
   const interpreter = new Interpreter({
-    ...{ id: record.id, journal, stage, decision, signal: call.signal },
-    ...{ dataFolder: store.dataFolder, ledgerLabel: record.ledger },
+    id: record.id,
+    journal,
+    stage,
+    decision,
+    signal: call.signal,
+    dataFolder: store.dataFolder,
+    ledgerLabel: record.ledger,
     vocabulary: vocabularyOf(call.broker.commands.values()),
   });
   const { id: run, flow, file } = record;

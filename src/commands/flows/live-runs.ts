@@ -98,7 +98,7 @@ export function stop(runs: RunRecord[]): void {
   for (const { id } of runs) live.get(id)?.stop.abort(CANCELLED);
 }
 
-export async function writeJunit(call: Call, whole: RunRecord): Promise<void> {
+async function writeJunit(call: Call, whole: RunRecord): Promise<void> {
   if (whole.junit === undefined) return;
   const text = await runsAsJunit(storeOf(call), membersOf(call, recordOf(call, whole.id)));
   await writeReport({ ...call, limits: undefined }, whole.junit, text, true);

@@ -117,18 +117,22 @@ export async function reportOf(call: Call, record: RunRecord, from?: number): Pr
   );
   return {
     ...brief,
-    ...{
-      outputs: record.outputs,
-      error: record.error,
-      note: record.note,
-      screenshot: pathOf(record.screenshot),
-    },
+    outputs: record.outputs,
+    error: record.error,
+    note: record.note,
+    screenshot: pathOf(record.screenshot),
     ...(rows.length > 0 && { rows: counts, rows_left: left.slice(0, MAX_LISTED) }),
     steps_total: total,
     steps: listed.map(({ at, do: name, line, state, started_at, elapsed_ms, result, error, screenshot }) => ({
-      ...{ step: at, do: name, line },
+      step: at,
+      do: name,
+      line,
       state: state !== "sending" ? state : isLive(record) ? "running" : "uncertain",
-      ...{ started_at, elapsed_ms, result, error, screenshot: pathOf(screenshot) },
+      started_at,
+      elapsed_ms,
+      result,
+      error,
+      screenshot: pathOf(screenshot),
     })),
   };
 }

@@ -108,9 +108,17 @@ export const flowRun = defineCommand({
     for (const name of profiles ?? []) await new SavedProfiles(call.caller).read(name);
 
     const newRecord = (where: Partial<RunRecord>): RunRecord => ({
-      ...{ id: newId("r", 8), broker: call.broker.runtimeFolder, flow: flow.name, file: flow.file },
-      ...{ cwd: folderOf(call), params: given, ledger: args.ledger, limits: call.limits },
-      ...{ state: "queued", started_at: new Date().toISOString(), ...where },
+      id: newId("r", 8),
+      broker: call.broker.runtimeFolder,
+      flow: flow.name,
+      file: flow.file,
+      cwd: folderOf(call),
+      params: given,
+      ledger: args.ledger,
+      limits: call.limits,
+      state: "queued",
+      started_at: new Date().toISOString(),
+      ...where,
     });
     const runs = profiles?.map((profile) => newRecord({ profile })) ?? [newRecord({ session })];
     const members = runs.map(({ id }) => id);

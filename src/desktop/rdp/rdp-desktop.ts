@@ -110,7 +110,10 @@ export async function openRdpDesktop(
           (name) => name !== false,
         );
         return {
-          ...{ exactSync: false, acknowledge: false, clipboard: log.hasClipboard, managesWindows: false },
+          exactSync: false,
+          acknowledge: false,
+          clipboard: log.hasClipboard,
+          managesWindows: false,
           negotiated: { security: terms.security, certificate: terms.fingerprint, features },
         };
       },

@@ -22,7 +22,7 @@ export interface DisplayAddress {
 }
 
 /** The server refused a request, most often because its window has just gone. */
-export class RequestRefused extends Error {}
+class RequestRefused extends Error {}
 
 const INPUT_ONLY = 2;
 /** A connection has as few as 262,144 ids. One is used again only when no program can still be answering to it. */

@@ -20,7 +20,7 @@ export interface Verb {
 /** By tool name. */
 export type Vocabulary = ReadonlyMap<string, Verb>;
 
-export const variableName = z
+const variableName = z
   .string()
   .regex(/^[A-Za-z]\w{0,63}$/, "expected a name of up to 64 letters, digits and _");
 
@@ -37,7 +37,7 @@ export const param = z.strictObject({
 
 export type Param = z.output<typeof param>;
 
-export const handler = z.strictObject({
+const handler = z.strictObject({
   title: z.string().min(1).optional().describe("Part of the dialog's title, in any letter case"),
   text: z.string().min(1).optional().describe("Part of its text, in any letter case"),
   steps,

@@ -105,8 +105,15 @@ export class Interpreter implements LoopHost {
     const { timeout_ms: _, ...meaning } = args;
     const start = performance.now();
     const entry: Omit<StepEntry, "state"> = {
-      ...{ type: "step", at, do: step.do, line: step.line, print: printOf([step.do, meaning]) },
-      ...{ app: stage.app, dialogs: stage.dialogs, sent: false, started_at: new Date().toISOString() },
+      type: "step",
+      at,
+      do: step.do,
+      line: step.line,
+      print: printOf([step.do, meaning]),
+      app: stage.app,
+      dialogs: stage.dialogs,
+      sent: false,
+      started_at: new Date().toISOString(),
     };
     const end = async (outcome: Pick<StepEntry, "state" | "result" | "error">): Promise<void> => {
       this.hasSent ||= entry.sent && outcome.state !== "failed";

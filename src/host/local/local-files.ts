@@ -80,7 +80,6 @@ export class LocalFiles implements FileSystem {
     const file = await fs.open(nativePath(path), FLAGS[mode] | O_NONBLOCK | O_NOFOLLOW, 0o600).catch(fail);
     const writer = new OrderedWriter(file);
     return {
-      stat: () => file.stat().then(describe, fail),
       read: (buffer, position) =>
         fill(
           buffer,

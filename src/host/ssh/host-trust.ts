@@ -1,6 +1,7 @@
 import { appendFile, mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { isAbsent, messageOf, RdpError } from "../../protocol/errors.ts";
+import { readSmallFile } from "../../protocol/regular-file.ts";
 import type { Ask } from "./keyring.ts";
 import {
   fingerprint,
@@ -12,7 +13,7 @@ import {
   typeOf,
   typesIn,
 } from "./known-hosts.ts";
-import { linesOf, readSmallFile } from "./small-file.ts";
+import { linesOf } from "./numbered-lines.ts";
 
 export interface TrustOptions {
   /** What the host is filed under. */

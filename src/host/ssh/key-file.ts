@@ -1,8 +1,8 @@
 import { createPrivateKey, createPublicKey, sign } from "node:crypto";
 import ssh2 from "ssh2";
 import { isAbsent, messageOf, RdpError } from "../../protocol/errors.ts";
+import { readSmallFile } from "../../protocol/regular-file.ts";
 import { parsePublicKey, typeOf } from "./known-hosts.ts";
-import { readSmallFile } from "./small-file.ts";
 
 /** A private key, wherever it is kept. */
 export interface Signer {

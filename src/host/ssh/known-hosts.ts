@@ -1,6 +1,6 @@
 import { createHash, createHmac, randomBytes } from "node:crypto";
+import { linesOf } from "./numbered-lines.ts";
 import { fitsHosts } from "./patterns.ts";
-import { linesOf } from "./small-file.ts";
 
 export interface KnownKey {
   key: Buffer;

@@ -95,8 +95,6 @@ export class SftpFiles implements FileSystem {
       ),
     );
     return {
-      stat: () =>
-        channel.request<SftpAttributes>((sftp, done) => sftp.fstat(handle, done), fail).then(describe),
       read: (buffer, position) =>
         fill(buffer, (rest, at) =>
           channel.request<number>(

@@ -25,7 +25,7 @@ const MIN_SCORE = 0.8;
 const FEW = 48;
 const MANY = 768;
 const PROBE_SLACK = 1.5;
-export const MAX_LIKENESSES = 100;
+const MAX_LIKENESSES = 100;
 /** Bounds the pixels that are compared in full. */
 const MAX_COMPARED = 50_000_000;
 /** A detail is a square of this side. It differs if its error is above what JPEG makes, in levels of a channel. */

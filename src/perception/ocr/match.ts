@@ -7,7 +7,7 @@ import { inLines, type Phrase, squared, textOf, type Word } from "./text.ts";
  * - `words`: they spell it, amid other words, as "Save" does in "Save As"
  * - `doubtful`: they may be a misreading of it, or the model is unsure of a letter
  */
-export const FITS = ["label", "words", "doubtful"] as const;
+const FITS = ["label", "words", "doubtful"] as const;
 export type Fit = (typeof FITS)[number];
 
 export interface TextMatch {

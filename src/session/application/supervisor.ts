@@ -3,9 +3,8 @@ import { within } from "../../async/abort.ts";
 import type { Size } from "../../desktop/geometry.ts";
 import { findCookie, writeAuthority } from "../../desktop/x11/xauthority.ts";
 import type { Host, X11Forwarding } from "../../host/host.ts";
-import { type Answers, bytesOf, quote, type Shell } from "../../host/shell.ts";
+import { type Answers, bytesOf, pathWord, quote, type Shell } from "../../host/shell.ts";
 import { RdpError } from "../../protocol/errors.ts";
-import { pathWord } from "../file-root.ts";
 import FUNCTIONS from "./supervisor.sh";
 
 export interface Survey {

@@ -1,8 +1,9 @@
 import { readdir, stat } from "node:fs/promises";
 import { join, parse, sep } from "node:path";
 import { isAbsent, messageOf, RdpError } from "../../../protocol/errors.ts";
+import { readSmallFile } from "../../../protocol/regular-file.ts";
 import { compilePattern } from "../../name-pattern.ts";
-import { linesOf, readSmallFile } from "../small-file.ts";
+import { linesOf } from "../numbered-lines.ts";
 
 /** One line of an ssh_config file. */
 export interface Line {
