@@ -3,32 +3,15 @@ import type { Desktop } from "../desktop/desktop.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { type Effect, toolName } from "../protocol/manifest.ts";
 import { type Arguments, DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS } from "../protocol/messages.ts";
-import type { Admission } from "../session/admission.ts";
-import type { Observation } from "../session/observations.ts";
-import type { Session } from "../session/session.ts";
 import { admit, type Exposure } from "./agent-limits.ts";
 import type { Call } from "./call.ts";
 import { sessionId, shortName } from "./fields.ts";
 import type { Take } from "./flows/record/agent.ts";
 import { liveIn, recording } from "./flows/record/live.ts";
-import { expectOutcome, outcomeFields, outcomeFlags, verifyOutcome } from "./outcome.ts";
+import { type Contexts, guarded, type Kind } from "./guards.ts";
+import { outcomeFields, outcomeFlags, verifyOutcome } from "./outcome.ts";
 import { Oversight } from "./oversight/oversight.ts";
 import { keepingSecrets } from "./typed-secrets.ts";
-
-export type InputContext = Admission & { call: Call; session: Session };
-
-/** What a handler is given, by its effect. The guards of that effect have been applied. */
-interface Contexts {
-  admin: { call: Call };
-  observe: { call: Call; session: Session };
-  /** The signal of its call also fires when the agent loses control. */
-  change: { call: Call; session: Session };
-  input: InputContext;
-  /** To clients this is input. It passes no gate itself, since each of its steps does. */
-  steps: { call: Call; session: Session; cited: Observation; allowChanged: boolean };
-}
-
-type Kind = keyof Contexts;
 
 interface Definition<E extends Kind, Input extends z.ZodObject, Output extends z.ZodObject> extends Exposure {
   /** The words of the command line. */
@@ -139,69 +122,19 @@ export function defineCommand<E extends Kind, Input extends z.ZodObject, Output 
     }
     const session = sessions.get(args.session);
     const oversight = new Oversight(call, session, tool, args);
-    return oversight.follow(
-      recording(call, session, declared, given, (take) =>
-        inSession(call, session, args, oversight, take),
-      ).catch((error) => Promise.reject(session.explain(error))),
-    );
-  }
-
-  async function inSession(
-    call: Call,
-    session: Session,
-    args: Args,
-    oversight: Oversight,
-    take: Take | undefined,
-  ): Promise<z.input<Output>> {
-    const run = async (context: Contexts[Kind]): Promise<z.input<Output>> =>
-      definition.run(context as Contexts[E], args);
-    oversight.permit();
-    if (effect === "observe") {
-      await oversight.approve(call.signal);
-      return run({ call, session });
-    }
-
-    const { gate } = session;
-    const summary = definition.narrate?.(args) ?? name.replace(/^./, (first) => first.toUpperCase());
-    if (effect === "change") {
-      // Files can be moved meanwhile without upsetting a run.
-      if (!name.startsWith("files ")) gate.checkFree(call.run);
-      const deed = gate.activity.add(summary);
-      return gate
-        .asAgent(call.signal, async (signal) => {
-          await oversight.approve(signal);
-          oversight.sending();
-          return run({ call: { ...call, signal }, session });
-        })
-        .catch((error) => {
-          gate.activity.fail(deed, RdpError.from(error).code);
-          throw error;
-        });
-    }
-
-    const outcome = await expectOutcome(call, session, args);
-    if (definition.effect === "steps") {
-      const cited = await gate.cite(args.observation, call.signal);
-      await oversight.approve(call.signal);
-      oversight.sending();
-      const result = await run({ call, session, cited, allowChanged: args.allow_changed });
-      const before = Promise.resolve(cited.scene);
-      return { ...result, ...(await outcome({ result, view: cited.view, before })) };
-    }
-    const request = {
-      summary,
-      run: call.run,
-      overseer: oversight,
-      token: args.observation,
-      allowChanged: args.allow_changed,
-      signal: call.signal,
-      releases: (desktop: Desktop) => definition.releases?.(desktop, args) ?? false,
-    };
-    const sent = await gate.input(request, (admission) => {
-      const send = (): Promise<z.input<Output>> => run({ ...admission, call, session });
-      return take ? take.around(admission, send) : send();
-    });
-    return { ...sent.result, ...(await outcome(sent)) };
+    const run = (take?: Take): Promise<z.input<Output>> =>
+      guarded(call, session, {
+        name,
+        kind: definition.effect,
+        args,
+        oversight,
+        take,
+        narrate: () => definition.narrate?.(args),
+        releases: (desktop) => definition.releases?.(desktop, args) ?? false,
+        run: async (context) => definition.run(context as Contexts[E], args),
+      });
+    const work = recording(call, session, declared, given, run);
+    return oversight.follow(work.catch((error) => Promise.reject(session.explain(error))));
   }
 
   // The gate says what became of the input that it saw, and nothing else can have been sent.

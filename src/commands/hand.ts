@@ -10,7 +10,7 @@ import { type Element, isInView, type Reading } from "../perception/element.ts";
 import { type Hand, PAGE_MS, RESULT_MS, twinIn } from "../perception/operate/hand.ts";
 import { settle } from "../screen/settle.ts";
 import { type ControlFlags, controlIn } from "./control-target.ts";
-import type { InputContext } from "./define.ts";
+import type { InputContext } from "./guards.ts";
 import { perceptionOf, readTree, type Sight } from "./sight.ts";
 
 const POLL_MS = 20;

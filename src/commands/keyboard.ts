@@ -3,9 +3,10 @@ import { chord } from "../desktop/gestures.ts";
 import { keysymsOfText, parseChords } from "../desktop/keysyms.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { enterText } from "../screen/enter-text.ts";
-import { defineCommand, type InputContext } from "./define.ts";
+import { defineCommand } from "./define.ts";
 import { dispatched, text } from "./fields.ts";
 import { forbid, missing } from "./flag-rules.ts";
+import type { InputContext } from "./guards.ts";
 import { fetchSecret } from "./typed-secrets.ts";
 
 const MAX_HOLD_MS = 20_000;

@@ -8,9 +8,10 @@ import { RdpError } from "../protocol/errors.ts";
 import { toScreen } from "../screen/view.ts";
 import { DEFAULT_HOLD_MS } from "../session/button-hold.ts";
 import { controlFlags, namesControl, verifyControl } from "./control-target.ts";
-import { defineCommand, type InputContext } from "./define.ts";
+import { defineCommand } from "./define.ts";
 import { dispatched } from "./fields.ts";
 import { forbid, missing } from "./flag-rules.ts";
+import type { InputContext } from "./guards.ts";
 import { GatedHand } from "./hand.ts";
 import { ref } from "./selector-flags.ts";
 

@@ -28,7 +28,6 @@ export const snapshot = defineCommand({
         );
       }
       const scope = args.all ? "all" : (since?.scope ?? "view");
-
       const [observation, reading] = await observing(sight, () => readTree(sight, { scope }));
       return { ...observed(observation), tree: showTree(session, observation, reading, { scope, since }) };
     }),

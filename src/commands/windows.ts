@@ -3,8 +3,9 @@ import { abortable, pause } from "../async/abort.ts";
 import type { AppWindow, Desktop } from "../desktop/desktop.ts";
 import { type Box, contains } from "../desktop/geometry.ts";
 import { RdpError } from "../protocol/errors.ts";
-import { defineCommand, type InputContext } from "./define.ts";
+import { defineCommand } from "./define.ts";
 import { dispatched } from "./fields.ts";
+import type { InputContext } from "./guards.ts";
 import { describeWindow, MAX_WINDOW_SIDE, placeOnScreen, windowFields, windowsOf } from "./window-fields.ts";
 
 const listedWindow = windowFields.extend({ focused: z.boolean() });

@@ -45,7 +45,6 @@ export async function chooseDesktop(
       { displays },
     );
   }
-
   throw new RdpError(
     "display_unavailable",
     `This account can use no X11 desktop on ${host.name}.${whyClosed(desktops)}`,

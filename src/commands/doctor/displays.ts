@@ -55,7 +55,6 @@ async function describeDesktops(host: Host, signal: AbortSignal): Promise<string
   if (usable.length > 0) return `--mode desktop can attach to ${usable.join(", ")}.`;
   const xwayland = desktops.find(({ state }) => state === "xwayland");
   if (xwayland) throw xwaylandRefusal(xwayland.number);
-
   throw new RdpError(
     "display_unavailable",
     `This account can use no X11 desktop there.${whyClosed(desktops)}`,
