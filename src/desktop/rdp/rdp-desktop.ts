@@ -122,7 +122,7 @@ export async function openRdpDesktop(
       cursor: local.cursor,
       privacy,
       survey: async (signal) => ({ ...(await live(signal, local.survey)), focus: undefined, surfaces: [] }),
-      // Of the servers that were tried only xrdp has it right, and only that has a clipboard without the pipeline.
+      // Only xrdp is known to have it right, and only that has a clipboard without the pipeline.
       get missesSideways() {
         return log.hasGraphicsPipeline || !log.hasClipboard;
       },
