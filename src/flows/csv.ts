@@ -2,7 +2,7 @@ import { type Options, parse } from "csv-parse/sync";
 import { messageOf, RdpError } from "../protocol/errors.ts";
 import { decode } from "../protocol/regular-file.ts";
 import { foldName } from "./format/template.ts";
-import { MAX_CELLS, MAX_CSV_BYTES, MAX_ROWS } from "./limits.ts";
+import { MAX_CELLS, MAX_COLUMNS, MAX_CSV_BYTES, MAX_ROWS } from "./limits.ts";
 import { readBounded } from "./read-file.ts";
 
 export interface TableRow {
@@ -30,9 +30,11 @@ export async function readCsv(path: string, wanted: string[], encoding?: string)
 
 /** The rows below the header, which is the first line that has every `wanted` column. Cells stay text. */
 export function parseCsv(path: string, text: string, wanted: string[]): TableRow[] {
-  const { delimiter, names, line: headerLine } = findHeader(path, text, wanted);
-  const needed = wanted.map((name) => names.findIndex((other) => foldName(other) === foldName(name)));
-  const twice = wanted.find((name) => names.filter((other) => foldName(other) === foldName(name)).length > 1);
+  const bytes = Buffer.from(text);
+  const { delimiter, names, line: headerLine } = findHeader(path, bytes, wanted);
+  const folded = names.map(foldName);
+  const needed = wanted.map((name) => folded.indexOf(foldName(name)));
+  const twice = wanted.find((name, at) => folded.lastIndexOf(foldName(name)) !== needed[at]);
   if (twice) throw unfit(`${path}:${headerLine}: two columns are named “${twice}”.`, "Rename one of them.");
 
   const rows: TableRow[] = [];
@@ -56,7 +58,7 @@ export function parseCsv(path: string, text: string, wanted: string[]): TableRow
     rows.push({ line, cells: Object.fromEntries(names.map((name, at) => [name, cells[at] ?? ""])) });
   };
   try {
-    eachRecord(text, { delimiter }, take);
+    eachRecord(path, bytes, { delimiter }, take);
   } catch (error) {
     if (error instanceof RdpError) throw error;
     throw unfit(`${path} is not valid CSV. ${messageOf(error)}.`, "Save it anew from the spreadsheet.");
@@ -74,14 +76,31 @@ function isNoRow(cells: string[]): boolean {
   return cells.includes("") && (isTotal || cells.every((cell) => UNIT.test(cell)));
 }
 
-function eachRecord(text: string, options: Options, take: (cells: string[], line: number) => void): void {
-  parse(text, {
+function eachRecord(
+  path: string,
+  bytes: Buffer,
+  options: Options,
+  take: (cells: string[], line: number) => void,
+): void {
+  const tooMuch = (what: string): RdpError =>
+    new RdpError("limit_exceeded", `${path} has over ${what}.`, "Remove what is not needed, or split it.");
+  parse(bytes, {
     ...options,
+    // Left to find this out, the parser is slow until the first line ends, and knows no other ending after it.
+    record_delimiter: ["\r\n", "\n", "\r"],
+    // What follows becomes one cell.
+    ignore_last_delimiters: MAX_COLUMNS + 1,
     trim: true,
     relax_column_count: true,
     relax_quotes: true,
-    skip_records_with_empty_values: true,
-    on_record: (cells, { lines }) => void take(cells, lines),
+    skip_empty_lines: true,
+    on_record(cells, { lines, invalid_field_length: uneven }) {
+      if (cells.length > MAX_COLUMNS) throw tooMuch(`${MAX_COLUMNS} columns`);
+      // The parser makes an Error for each line that is not as wide as the first, which takes long.
+      if (uneven > MAX_ROWS + HEADER_WITHIN) throw tooMuch(`${MAX_ROWS} rows`);
+      if (cells.some((cell) => cell.trim())) take(cells, lines);
+      return null;
+    },
   });
 }
 
@@ -89,28 +108,32 @@ interface Header {
   delimiter: string;
   names: string[];
   line: number;
+  /** The wanted columns that it does not have. */
+  lacking: string[];
 }
 
-function findHeader(path: string, text: string, wanted: string[]): Header {
+function findHeader(path: string, bytes: Buffer, wanted: string[]): Header {
   const candidates: Header[] = [];
   for (const delimiter of DELIMITERS) {
     try {
-      eachRecord(text, { delimiter, to_line: HEADER_WITHIN }, (cells, line) => {
-        candidates.push({ delimiter, line, names: cells.slice(0, cells.findLastIndex(Boolean) + 1) });
+      eachRecord(path, bytes, { delimiter, to_line: HEADER_WITHIN }, (cells, line) => {
+        const names = cells.slice(0, cells.findLastIndex(Boolean) + 1);
+        const folded = new Set(names.map(foldName));
+        const lacking = wanted.filter((name) => !folded.has(foldName(name)));
+        candidates.push({ delimiter, line, names, lacking });
       });
-    } catch {
+    } catch (error) {
+      if (error instanceof RdpError) throw error;
       // Quotes make no sense with the wrong delimiter. With the right one, the full reading reports them.
     }
   }
-  const lacking = ({ names }: Header): string[] =>
-    wanted.filter((name) => !names.some((other) => foldName(other) === foldName(name)));
   const [best] = candidates.sort(
-    (a, b) => lacking(a).length - lacking(b).length || a.line - b.line || b.names.length - a.names.length,
+    (a, b) => a.lacking.length - b.lacking.length || a.line - b.line || b.names.length - a.names.length,
   );
-  if (best && lacking(best).length === 0) return best;
+  if (best?.lacking.length === 0) return best;
   if (!best) throw unfit(`${path} is empty.`, "It needs a header row.");
   throw unfit(
-    `${path} has no column “${lacking(best).join("” or “")}”. Line ${best.line} has ${best.names.join(", ").slice(0, 500)}.`,
+    `${path} has no column “${best.lacking.join("” or “")}”. Line ${best.line} has ${best.names.join(", ").slice(0, 500)}.`,
     "Name the columns in the flow as the header does.",
   );
 }

@@ -10,6 +10,8 @@ export const MAX_DATA_DEPTH = 40;
 export const MAX_MISTAKES = 200;
 export const MAX_CSV_BYTES = 16 * 1024 * 1024;
 export const MAX_ROWS = 100_000;
+/** As many as a spreadsheet has. */
+export const MAX_COLUMNS = 16_384;
 /** Rows times columns, since a short row is filled up to the header's width. */
 export const MAX_CELLS = 4_000_000;
 export const MAX_KEY_LENGTH = 200;

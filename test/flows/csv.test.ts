@@ -19,6 +19,7 @@ it.each([
   ["a clean file", CLEAN],
   ["a BOM and CRLF", `\uFEFF${CLEAN.replaceAll("\n", "\r\n")}`],
   ["CR alone", CLEAN.replaceAll("\n", "\r")],
+  ["mixed line endings", 'Invoice No,Customer\r\n007,"Müller, Ann"\n8,Bo\r'],
   ["semicolons", "INVOICE NO;customer\n007;Müller, Ann\n8;Bo"],
   ["a sep line", "sep=;\nInvoice No;Customer\n007;Müller, Ann\n8;Bo"],
   ["tabs in UTF-16", Buffer.from("\uFEFFInvoice No\tCustomer\r\n007\tMüller, Ann\r\n8\tBo\r\n", "utf16le")],
@@ -71,6 +72,14 @@ it.each(["=1+1", "+1", "-1+1", "@SUM(A1)", " =1", "\t=1", "\n=1", "＝1"])("expo
 });
 
 it("refuses a small file whose short rows would fill a vast table", () => {
-  const text = `id${",a".repeat(100_000)}\n${"1\n".repeat(50_000)}`;
+  const text = `id${",a".repeat(16_383)}\n${"1\n".repeat(50_000)}`;
   expect(() => parseCsv("rows.csv", text, ["id"])).toThrow("cells");
+});
+
+it("refuses a line that is wider than a spreadsheet", () => {
+  expect(() => parseCsv("rows.csv", `id${",a".repeat(16_384)}\n1\n`, ["id"])).toThrow("16384 columns");
+});
+
+it("takes more blank lines than it takes rows", () => {
+  expect(parseCsv("rows.csv", `id,a\n${"\n \n,\n".repeat(101_000)}1,2`, ["id"])).toHaveLength(1);
 });

@@ -137,7 +137,7 @@ fuzz("a path on Windows", {
 
 fuzz("a CSV", {
   samples: ['Report\nId;Net sum;\n1;"2;5 ""x""";\n\n2;3\n', "id,name\n1,a\n"],
-  swellings: [";", ","],
+  swellings: [";", ",", "\n", "R"],
   parse: (input) => parseCsv("rows.csv", `${input}`, ["id"]),
 });
 
