@@ -100,6 +100,7 @@ export async function startXrdp() {
     display: desktop.display,
     env: desktop.env,
     pixels: desktop.pixels,
+    logOff: desktop.stop,
     async stop() {
       await server.stop();
       await desktop.stop();

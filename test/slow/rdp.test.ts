@@ -97,3 +97,12 @@ test("the screen has the size asked for, or else the server's, but not without l
   );
   expect(roomy.connected).toMatchObject({ width: 6000, height: 200 });
 });
+
+test("a desktop that has been logged off is not logged in to again", async ({ cli }) => {
+  const server = await owned(startXrdp());
+  const session = await owned(Session.connect(cli, server.flags, { input: server.password }));
+  await server.logOff();
+  await expect
+    .poll(async () => JSON.stringify(await session.run("status")))
+    .toMatch(/"ended".*logged the user off, or closed/);
+});

@@ -2,14 +2,16 @@ import { RdpError } from "../../protocol/errors.ts";
 import { Dismissal, type Endpoint } from "../endpoint/endpoint.ts";
 import type { Log } from "./log.ts";
 
-const REFUSALS = /AUTHENTICATION|LOGON|PASSWORD|ACCOUNT|ACCESS_DENIED|PRIVILEGES|CREDENTIALS|CLIENT_REVOKED/;
+const REFUSALS = /AUTHENTICATION|_LOGON_(?!TIMEOUT)|PASSWORD|ACCOUNT|ACCESS_DENIED|PRIVILEGES|CREDENTIALS|CLIENT_REVOKED/;
 
 /** Coming back after these would throw a person out, or log in to a desktop that someone has just closed. */
 const DISMISSALS: Record<string, string> = {
-  ERRINFO_DISCONNECTED_BY_OTHERCONNECTION: "has given the desktop to another connection",
+  ERRINFO_DISCONNECTED_BY_OTHER_CONNECTION: "has given the desktop to another connection",
   ERRINFO_RPC_INITIATED_DISCONNECT: "has ended the connection on purpose",
   ERRINFO_RPC_INITIATED_DISCONNECT_BY_USER: "has ended the connection on purpose",
   ERRINFO_RPC_INITIATED_LOGOFF: "has logged the user off",
+  // FreeRDP also says this of a server that takes its leave and gives no reason.
+  ERRINFO_LOGOFF_BY_USER: "has logged the user off, or closed the connection on purpose",
 };
 
 /** Why FreeRDP ended before it showed a desktop. */
