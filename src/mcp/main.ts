@@ -44,7 +44,9 @@ export async function serve(flags: Flags): Promise<void> {
     server.registerCapabilities({ tools: {} });
     const isStructured = (context: ServerContext): boolean =>
       !flags.plain_results && takesStructure(server, context);
-    server.setRequestHandler("tools/list", (_, context) => {
+    server.setRequestHandler("tools/list", ({ params }, context) => {
+      if (params?.cursor)
+        throw new ProtocolError(ProtocolErrorCode.InvalidParams, "The list has one page. Leave out the cursor.");
       const tools = [
         ...listTools(offered, settings, wording),
         ...[...packed.values()].map(({ tool }) => tool),

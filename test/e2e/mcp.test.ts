@@ -47,6 +47,7 @@ test("lists the everyday tools in under 5,000 tokens, with true hints, and the r
     expect.arrayContaining(["click", "files_list", "windows_list", "clipboard_get"]),
   );
   await expect(plain.run("teleport")).rejects.toThrow("no tool teleport");
+  await expect(plain.client.listTools({ cursor: "2" })).rejects.toMatchObject({ code: -32602 });
 });
 
 test.for([
