@@ -46,7 +46,10 @@ export async function serve(flags: Flags): Promise<void> {
       !flags.plain_results && takesStructure(server, context);
     server.setRequestHandler("tools/list", ({ params }, context) => {
       if (params?.cursor)
-        throw new ProtocolError(ProtocolErrorCode.InvalidParams, "The list has one page. Leave out the cursor.");
+        throw new ProtocolError(
+          ProtocolErrorCode.InvalidParams,
+          "The list has one page. Leave out the cursor.",
+        );
       const tools = [
         ...listTools(offered, settings, wording),
         ...[...packed.values()].map(({ tool }) => tool),

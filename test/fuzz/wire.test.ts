@@ -1,10 +1,12 @@
-import { once } from "node:events";
+import { type EventEmitter, once } from "node:events";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { Duplex, PassThrough } from "node:stream";
 import { constants, deflateSync } from "node:zlib";
 import dbus from "dbus-native/lib/message.js";
-import { afterAll } from "vitest";
+import sftp from "ssh2/lib/protocol/SFTP.js";
+import { afterAll, expect } from "vitest";
+import "../../src/host/ssh/sftp-noise.ts";
 import type { Endpoint } from "../../src/desktop/endpoint/endpoint.ts";
 import { Log } from "../../src/desktop/rdp/log.ts";
 import { securityOf } from "../../src/desktop/rdp/negotiation.ts";
@@ -13,17 +15,23 @@ import { pack } from "../../src/desktop/vnc/wire.ts";
 import { decodeCompoundText } from "../../src/desktop/x11/compound-text.ts";
 import { findCookie, writeAuthority } from "../../src/desktop/x11/xauthority.ts";
 import { sightings } from "../../src/files/arrival.ts";
+import type { Host } from "../../src/host/host.ts";
 import { Shell } from "../../src/host/shell.ts";
 import { agentKeys } from "../../src/host/ssh/agent.ts";
 import { FileProbe } from "../../src/host/ssh/file-probe.ts";
 import { asksForPassword } from "../../src/host/ssh/secrets.ts";
 import { Bus } from "../../src/perception/accessibility/bus.ts";
 import { ABOUT, Inquiry } from "../../src/perception/accessibility/inquiry.ts";
-import { hasTaken, inFieldOrder, isImpossibleDay } from "../../src/perception/operate/values.ts";
+import { isImpossibleDay } from "../../src/perception/operate/date-parts.ts";
+import { hasTaken } from "../../src/perception/operate/values.ts";
+import { RdpError } from "../../src/protocol/errors.ts";
 import { FrameReader, writeFrame } from "../../src/protocol/frames.ts";
 import { listKept } from "../../src/session/application/kept.ts";
+import { Supervisor } from "../../src/session/application/supervisor.ts";
+import { findDesktops } from "../../src/session/desktops.ts";
 import { isOwnRequest, LOOPBACK } from "../../src/viewer/address.ts";
 import { parsePageMessage } from "../../src/viewer/page-messages.ts";
+import { decodeFrame, encodeTile, frameHeader } from "../../src/viewer/wire/frames.ts";
 import { GREETING, opening, update } from "../rig/scripted-vnc.ts";
 import { folder } from "./files.ts";
 import { fuzz } from "./harness.ts";
@@ -106,6 +114,86 @@ fuzz("what a host's tools print", {
   },
 });
 
+/** A shell that gives each script these answers, which are written `KEY VALUE` with a NUL between them. */
+const answeringAll = (input: Buffer) =>
+  answering(
+    Object.fromEntries(`${input}`.matchAll(/(?:^|\0)([^\0 ]+) ([^\0]*)/g).map(([, ...pair]) => pair)),
+  );
+const authority = writeAuthority(Buffer.alloc(16, 7)).toString("hex").replaceAll(/../g, " $&");
+
+fuzz("a host's list of displays", {
+  samples: [`machine web\0socket.0 trusted\0socket.12 foreign\0file.1 ${authority}:/home/a:b/.Xauthority`],
+  swellings: [" 07", ":"],
+  async parse(input) {
+    const refuse = () => Promise.reject(new RdpError("unreachable", "Refused.", "None."));
+    const host = { name: "the host", closed: never, openSocket: refuse } as unknown as Host;
+    for (const { number } of await findDesktops(host, answeringAll(input), () => true, never))
+      expect(number).toSatisfy(Number.isSafeInteger);
+  },
+});
+
+fuzz("the supervisor's answers", {
+  samples: [
+    `owner s_1\0authority ${authority}\0server yes\0app.2. 77 - main /bin/a b\0app.1. 70 3 extra /c`,
+    "display 201\0pid 77\0status 3\0pids 70 77\0output bye\0program /bin/a\0folder /tmp/a\0group 70",
+  ],
+  swellings: ["7", " "],
+  async parse(input) {
+    const host = { name: "the host", openShell: async () => answeringAll(input) } as unknown as Host;
+    const supervisor = await Supervisor.open(host, never);
+    const answers = await Promise.allSettled([
+      supervisor.adopt("s_1", { folder: "/tmp/a", group: "70" }, false, never),
+      supervisor.survey("a", undefined, never),
+      supervisor.startDisplay({ width: 1, height: 1 }, "near", never),
+      supervisor.launch("app.1.", true, { argv: ["a"], env: {}, cwd: undefined }, never),
+      supervisor.exit("app.1."),
+      supervisor.processes(undefined, never),
+      supervisor.kill("app.1.", never),
+    ]);
+    for (const each of answers) if (each.status === "rejected") expect(each.reason).toBeInstanceOf(RdpError);
+  },
+});
+
+const SFTP_VERSION = pack("414", 5, 2, 3);
+fuzz("what a login prints before SFTP starts", {
+  samples: ["Welcome\r\n\x1b[0m\0\0\0\x05\x02\0\0"],
+  swellings: ["\0"],
+  async parse(noise) {
+    const client = { _protocol: {} };
+    const channel = Reflect.construct(sftp.SFTP as never, [client, { outgoing: {} }]) as EventEmitter & {
+      push(data: Buffer): void;
+    };
+    // Noise that has such a packet in it cannot be told from a server.
+    if (Buffer.concat([noise, SFTP_VERSION.subarray(0, -1)]).includes(SFTP_VERSION.subarray(4))) return;
+    let isReady = false;
+    channel.on("ready", () => (isReady = true));
+    for await (const chunk of saying(Buffer.concat([noise, SFTP_VERSION]))) channel.push(chunk);
+    expect(isReady).toBe(true);
+  },
+});
+
+const stripes = Buffer.concat([Buffer.alloc(600, 9), Buffer.alloc(600, "abcd")]);
+fuzz("a viewer's frame", {
+  samples: [
+    Buffer.concat([
+      frameHeader({ width: 300, height: 9 }),
+      encodeTile({ x: 1, y: 2, width: 200, height: 2 }, stripes, 600).subarray(0, 60),
+    ]),
+    Buffer.concat([
+      frameHeader({ width: 9, height: 9 }),
+      ...[0, 4].map((x) => encodeTile({ x, y: 0, width: 4, height: 2 }, stripes, 600)),
+    ]),
+  ],
+  parse(input) {
+    try {
+      const { width, height, tiles } = decodeFrame(input);
+      expect(tiles.some(({ rgba }) => rgba.length > 4 * width * height)).toBe(false);
+    } catch (error) {
+      if (!`${error}`.includes("outside its screen")) throw error;
+    }
+  },
+});
+
 const framed = (...parts: (Buffer | string)[]) => {
   const bytes = Buffer.concat(parts.map((part) => Buffer.from(part)));
   return Buffer.concat([pack("4", bytes.length), bytes]);
@@ -146,7 +234,10 @@ fuzz("a field's value", {
   parse: (input) => [
     ...["textbox", "cell", "date", "slider"].map((role) => hasTaken("1200.5", `${input}`, role)),
     hasTaken(`${input}`, "24.12.2027", "date"),
-    isImpossibleDay(inFieldOrder(`${input}`, [12, 31, 9999, 12, 59, 2]), [12, 31, 9999]),
+    isImpossibleDay(
+      `${input}`,
+      [12, 31, 9999, 12, 59, 59, 2].map((most) => ({ most, isFixed: false })),
+    ),
   ],
 });
 

@@ -2,7 +2,8 @@ import { RdpError } from "../../protocol/errors.ts";
 import { Dismissal, type Endpoint } from "../endpoint/endpoint.ts";
 import type { Log } from "./log.ts";
 
-const REFUSALS = /AUTHENTICATION|_LOGON_(?!TIMEOUT)|PASSWORD|ACCOUNT|ACCESS_DENIED|PRIVILEGES|CREDENTIALS|CLIENT_REVOKED/;
+const REFUSALS =
+  /AUTHENTICATION|_LOGON_(?!TIMEOUT)|PASSWORD|ACCOUNT|ACCESS_DENIED|PRIVILEGES|CREDENTIALS|CLIENT_REVOKED/;
 
 /** Coming back after these would throw a person out, or log in to a desktop that someone has just closed. */
 const DISMISSALS: Record<string, string> = {

@@ -1,7 +1,7 @@
 // A frame is one binary message: the screen's width and height, then tiles. A tile is its box, then its
 // pixels as stretches that either spell out new colours or repeat the last one. Numbers are 16 bits,
 // low byte first. Unlike PNG or deflate, this takes only a few milliseconds for a screen at either end.
-import type { Box, Size } from "../../desktop/geometry.ts";
+import { type Box, contains, type Size, wholeOf } from "../../desktop/geometry.ts";
 
 /** In the first byte of a stretch. Its other bits are the length; 0 there means that 16 bits of it follow. */
 const REPEAT = 0x80;
@@ -74,6 +74,7 @@ export function decodeFrame(bytes: Uint8Array): Size & { tiles: Tile[] } {
   const frame = { width: number(), height: number(), tiles: [] as Tile[] };
   while (at < bytes.length) {
     const box = { x: number(), y: number(), width: number(), height: number() };
+    if (!contains(wholeOf(frame), box)) throw new RangeError("A tile lies outside its screen.");
     const pixels = new Int32Array(box.width * box.height);
     at = decodePixels(bytes, at, pixels);
     frame.tiles.push({ box, rgba: new Uint8ClampedArray(pixels.buffer) });
