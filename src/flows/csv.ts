@@ -18,6 +18,12 @@ const TOTAL = /^((grand |sub-?)?totals?|sum|summe|gesamt|合计|总计|合計):?
 const UNIT = /^[([]?[\p{Sc}%]?[)\]]?$/u;
 
 const unfit = (message: string, hint: string): RdpError => new RdpError("flow_invalid", message, hint);
+const tooMany = (path: string, most: number, what: string): RdpError =>
+  new RdpError(
+    "limit_exceeded",
+    `${path} has over ${most} ${what}.`,
+    "Split it, or remove what is not needed.",
+  );
 
 export async function readCsv(path: string, wanted: string[], encoding?: string): Promise<TableRow[]> {
   const text = decode(await readBounded(path, MAX_CSV_BYTES), encoding);
@@ -39,6 +45,7 @@ export function parseCsv(path: string, text: string, wanted: string[]): TableRow
 
   const rows: TableRow[] = [];
   const take = (cells: string[], line: number): void => {
+    if (cells.length > MAX_COLUMNS) throw tooMany(path, MAX_COLUMNS, "columns");
     const isHeaderAgain = names.every((name, at) => name === (cells[at] ?? ""));
     if (line <= headerLine || isHeaderAgain) return;
     if (cells.slice(names.length).some(Boolean) || needed.some((at) => at >= cells.length)) {
@@ -47,14 +54,8 @@ export function parseCsv(path: string, text: string, wanted: string[]): TableRow
         `Put quotes around a cell with ${JSON.stringify(delimiter)} in it, and remove lines that are not rows.`,
       );
     }
-    if (rows.length >= MAX_ROWS)
-      throw new RdpError("limit_exceeded", `${path} has over ${MAX_ROWS} rows.`, "Split it.");
-    if ((rows.length + 1) * names.length > MAX_CELLS)
-      throw new RdpError(
-        "limit_exceeded",
-        `${path} has over ${MAX_CELLS} cells.`,
-        "Split it, or remove columns.",
-      );
+    if (rows.length >= MAX_ROWS) throw tooMany(path, MAX_ROWS, "rows");
+    if ((rows.length + 1) * names.length > MAX_CELLS) throw tooMany(path, MAX_CELLS, "cells");
     rows.push({ line, cells: Object.fromEntries(names.map((name, at) => [name, cells[at] ?? ""])) });
   };
   try {
@@ -82,8 +83,6 @@ function eachRecord(
   options: Options,
   take: (cells: string[], line: number) => void,
 ): void {
-  const tooMuch = (what: string): RdpError =>
-    new RdpError("limit_exceeded", `${path} has over ${what}.`, "Remove what is not needed, or split it.");
   parse(bytes, {
     ...options,
     // Left to find this out, the parser is slow until the first line ends, and knows no other ending after it.
@@ -95,9 +94,8 @@ function eachRecord(
     relax_quotes: true,
     skip_empty_lines: true,
     on_record(cells, { lines, invalid_field_length: uneven }) {
-      if (cells.length > MAX_COLUMNS) throw tooMuch(`${MAX_COLUMNS} columns`);
       // The parser makes an Error for each line that is not as wide as the first, which takes long.
-      if (uneven > MAX_ROWS + HEADER_WITHIN) throw tooMuch(`${MAX_ROWS} rows`);
+      if (uneven > MAX_ROWS + HEADER_WITHIN) throw tooMany(path, MAX_ROWS, "rows");
       if (cells.some((cell) => cell.trim())) take(cells, lines);
       return null;
     },
@@ -122,8 +120,7 @@ function findHeader(path: string, bytes: Buffer, wanted: string[]): Header {
         const lacking = wanted.filter((name) => !folded.has(foldName(name)));
         candidates.push({ delimiter, line, names, lacking });
       });
-    } catch (error) {
-      if (error instanceof RdpError) throw error;
+    } catch {
       // Quotes make no sense with the wrong delimiter. With the right one, the full reading reports them.
     }
   }

@@ -76,7 +76,8 @@ it("refuses a small file whose short rows would fill a vast table", () => {
   expect(() => parseCsv("rows.csv", text, ["id"])).toThrow("cells");
 });
 
-it("refuses a line that is wider than a spreadsheet", () => {
+it("refuses a line that is wider than a spreadsheet, by its own delimiter", () => {
+  expect(parseCsv("rows.csv", `id;list\n1;${"a,".repeat(20_000)}`, ["id"])).toHaveLength(1);
   expect(() => parseCsv("rows.csv", `id${",a".repeat(16_384)}\n1\n`, ["id"])).toThrow("16384 columns");
 });
 
