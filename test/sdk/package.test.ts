@@ -102,7 +102,7 @@ test.for([
   },
 );
 
-test("the tarball has every file that its pages link to, and the licences of what it bundles", async () => {
+test("the tarball has every file and heading that its pages link to, and the licences of what it bundles", async () => {
   const machine = await bareMachine();
   await output("tar", ["-xf", await tarball(machine), "-C", machine.home]);
   const folder = join(machine.home, "package");
@@ -115,6 +115,16 @@ test("the tarball has every file that its pages link to, and the licences of wha
       targets.filter((target) => !files.includes(target)),
       name,
     ).toEqual([]);
+    for (const [, page, anchor] of (await read(name)).matchAll(/\]\(([\w./-]*)#([^)]+)\)/g)) {
+      const headings = (await read(page ? join(dirname(name), page) : name)).match(/(?<=^#+ ).+/gm) ?? [];
+      const anchors = headings.map((heading) =>
+        heading
+          .toLowerCase()
+          .replace(/[^\w -]/g, "")
+          .replaceAll(" ", "-"),
+      );
+      expect(anchors, `${name} links to ${page}#${anchor}`).toContain(anchor);
+    }
   }
   for (const [name, library] of [
     ["cli.cjs", "commander"],
