@@ -1,12 +1,13 @@
 import * as z from "zod";
 import { abortable, pause } from "../async/abort.ts";
 import type { AppWindow, Desktop } from "../desktop/desktop.ts";
-import { type Box, contains } from "../desktop/geometry.ts";
+import type { Box } from "../desktop/geometry.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { defineCommand } from "./define.ts";
 import { dispatched } from "./fields.ts";
 import type { InputContext } from "./guards.ts";
-import { describeWindow, MAX_WINDOW_SIDE, placeOnScreen, windowFields, windowsOf } from "./window-fields.ts";
+import { describeWindow, windowFields, windowsOf } from "./window-fields.ts";
+import { hasFollowed, MAX_WINDOW_SIDE, placeOnScreen, sameBox } from "./window-place.ts";
 
 const listedWindow = windowFields.extend({ focused: z.boolean() });
 type Listed = z.input<typeof listedWindow>;
@@ -114,7 +115,6 @@ export const windowsMove = defineCommand({
       throw new RdpError("usage", "There is nothing to change.", "Give --x, --y, --width or --height.");
     }
     const wanted = placeOnScreen(view, { x, y, width, height });
-    const same = (a: Box, b: Box): boolean => contains(a, b) && contains(b, a);
     let boxes: { from: Box; to: Box } | undefined;
     const ask = ({ box }: AppWindow): void => {
       const to = {
@@ -131,16 +131,13 @@ export const windowsMove = defineCommand({
     const isPlaced = (windows: Listed[]): boolean => {
       const [last, box] = [seen, windows.find((window) => window.id === id)?.box];
       seen = box;
-      return (
-        !box ||
-        !boxes ||
-        same(box, boxes.to) ||
-        (last !== undefined && same(box, last) && !same(box, boxes.from))
-      );
+      if (!box || !boxes || sameBox(box, boxes.to)) return true;
+      return last !== undefined && sameBox(box, last) && !sameBox(box, boxes.from) && hasFollowed(boxes, box);
     };
     const windows = await request(context, id, ask, isPlaced);
     const window = windows.find((other) => other.id === id);
-    if (window && isPlaced(windows)) return { dispatched: true, window } as const;
+    if (window && boxes && (sameBox(window.box, boxes.to) || !sameBox(window.box, boxes.from)))
+      return { dispatched: true, window } as const;
     throw new RdpError(
       "not_delivered",
       `Window ${id} did not move.`,

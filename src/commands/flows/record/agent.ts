@@ -12,7 +12,7 @@ import { toScreen, type View } from "../../../screen/view.ts";
 import type { Admission } from "../../../session/admission.ts";
 import { controlFlags, controlIn } from "../../control-target.ts";
 import type { Look } from "../../pixel-sight.ts";
-import { placeOnScreen } from "../../window-fields.ts";
+import { placeOnScreen } from "../../window-place.ts";
 import { byPlace, nameOf, nameOfDrawn, type Target, targetAt } from "./naming.ts";
 import type { Recorder } from "./recorder.ts";
 import { isPassword, judge, type Piece, secretLine, typedLines } from "./typing.ts";
