@@ -52,7 +52,7 @@ export const endpointFlags = {
     .meta({
       placeholder: "layout",
       description:
-        "The keyboard layout of an RDP desktop, such as de (default: us). GNOME mistypes if it is wrong",
+        "The keyboard layout of an RDP desktop, such as us or de. GNOME needs it for letters in chords",
     }),
 };
 

@@ -55,7 +55,7 @@ export async function startGnome(): Promise<RdpStage> {
     throw new Error(server.printed().stderr, { cause });
   });
   return {
-    ...access(doorway.port, certificate, RDP_PASSWORD),
+    ...access(doorway.port, certificate, RDP_PASSWORD, "us"),
     env: { XDG_RUNTIME_DIR: folder, WAYLAND_DISPLAY: "wayland-1", GDK_BACKEND: "wayland" },
     async pixels() {
       await rm(at("pixels"), { force: true });

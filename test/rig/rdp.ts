@@ -29,11 +29,12 @@ export const rdpFlags = (port: number) => [
   String(port),
 ];
 
-export function access(port: number, certificate: Certificate, password?: string) {
+export function access(port: number, certificate: Certificate, password?: string, keyboard?: string) {
   const login = [
     "--cert-pin",
     certificate.fingerprint,
     ...(password ? ["--user", RDP_USER, "--password-stdin"] : []),
+    ...(keyboard ? ["--keyboard", keyboard] : []),
   ];
   return { port, certificate, password, login, flags: [...rdpFlags(port), ...login] };
 }
@@ -127,7 +128,7 @@ export async function startShadow(size = "1280x800") {
   ]);
   await listensOn(port, server);
   return {
-    ...access(port, certificate, RDP_PASSWORD),
+    ...access(port, certificate, RDP_PASSWORD, "us"),
     display,
     env: display.env,
     pixels: () => display.pixels(),

@@ -11,6 +11,10 @@ test("GNOME refuses a wrong password, and takes paste after paste of any length"
   expect(await cli.run(["connect", ...server.flags], { input: "wrong" })).toMatchObject(
     failure("auth_failed"),
   );
+  const unsure = await Session.connect(cli, server.flags.slice(0, -2), { input: server.password });
+  const chord = await unsure.run("key", "--keys", "ctrl+a", "--observation", await unsure.observe());
+  expect(chord).toMatchObject(failure("unsupported", "layout"));
+  await unsure.ok("disconnect");
   const { session, saved } = await openProbe(cli, server);
   const texts = ["one 😀\n", "two\n", "three\n", mixedText(100_000)];
   const steps = texts.map((text) => ({ do: "linux_text", text }));
@@ -34,6 +38,8 @@ test("xrdp is trusted by an authority, gets every key, and is given no text that
   await session.act("key", "--keys", "CapsLock a");
   await session.act("type", "--text", "bC");
   await session.act("key", "--keys", "CapsLock d d");
+  await session.act("key", "--keys", "Q BackSpace");
+  await expect.poll(() => server.display.held()).toEqual([]);
   const longest = mixedText(16_000);
   const refusals = [
     [["linux", "text", "--text", `${longest}.`], "limit_exceeded"],
@@ -62,7 +68,18 @@ test("xrdp is trusted by an authority, gets every key, and is given no text that
 test("a desktop with another layout is typed into by --keyboard", async ({ cli }) => {
   const [server, xrdp] = [await owned(startShadow()), await owned(startXrdp())];
   await server.display.run("setxkbmap", "de");
-  const flags = (layout: string) => [...server.flags, "--keyboard", layout];
+  const bare = server.flags.slice(0, server.flags.indexOf("--keyboard"));
+  const flags = (layout: string) => [...bare, "--keyboard", layout];
+  const unsure = await Session.connect(cli, bare, { input: server.password });
+  for (const words of [
+    ["type", "--text", "z"],
+    ["key", "--keys", "ctrl+z"],
+  ]) {
+    expect(await unsure.run(...words, "--observation", await unsure.observe())).toMatchObject(
+      failure("unsupported", "layout", { dispatched: false, reason: "unknown_layout" }),
+    );
+  }
+  await unsure.ok("disconnect");
   expect(await cli.run(["connect", ...flags("german")], { input: server.password })).toMatchObject(
     failure("usage", "german"),
   );

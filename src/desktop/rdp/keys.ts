@@ -51,20 +51,29 @@ export class Keys {
    * release out. GNOME then drops the second of a doubled letter. So another key comes between the two.
    */
   spaceActions(actions: Action[]): Action[] {
-    return actions.flatMap((action, at) => {
+    return this.#withShift(actions).flatMap((action, at, all) => {
       if (action.type !== "key") return [action];
       this.require(action.keysym);
-      const last = actions[at - 1];
+      const last = all[at - 1];
       const isRepeat = action.down && last?.type === "key" && this.#isSameKey(last.keysym, action.keysym);
       return isRepeat ? [...chord([SPACER.keysym]), action] : [action];
     });
   }
 
-  /** Shift comes up after its key, or xrdp would release another character than it pressed, and leave that down. */
   actionsOfText(text: number[]): Action[] {
-    return this.spaceActions(
-      text.flatMap((keysym) => chord(this.#strokes.get(keysym)?.shift ? [KEY.shift, keysym] : [keysym])),
-    );
+    return this.spaceActions(text.flatMap((keysym) => chord([keysym])));
+  }
+
+  /** Shift comes up after its key, or xrdp would release another character than it pressed, and leave that down. */
+  #withShift(actions: Action[]): Action[] {
+    let isHeld = false;
+    return actions.flatMap((action): Action[] => {
+      if (action.type !== "key") return [action];
+      if (action.keysym === KEY.shift) isHeld = action.down;
+      if (isHeld || !this.#strokes.get(action.keysym)?.shift) return [action];
+      const shift = { ...action, keysym: KEY.shift };
+      return action.down ? [shift, action] : [action, shift];
+    });
   }
 
   /** The text may be a secret, so the error quotes none of it. */

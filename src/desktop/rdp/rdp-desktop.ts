@@ -8,6 +8,7 @@ import type { Desktop, Dispatch, PrivacyMark } from "../desktop.ts";
 import { type Endpoint, Nonsense } from "../endpoint/endpoint.ts";
 import { brokerMark } from "../endpoint/privacy-mark.ts";
 import type { Size } from "../geometry.ts";
+import { keysymsOfText } from "../keysyms.ts";
 import { connectTo, openX11Desktop, type X11Display } from "../x11/x11-desktop.ts";
 import { startClient } from "./client.ts";
 import { RdpClipboard } from "./clipboard.ts";
@@ -16,7 +17,7 @@ import { Frame } from "./frame.ts";
 import { RdpInput } from "./input.ts";
 import { findFreeRdp } from "./installation.ts";
 import { Keys } from "./keys.ts";
-import { setLayout } from "./layout.ts";
+import { dependsOnLayout, setLayout, unknownLayout } from "./layout.ts";
 import { negotiate, type Terms } from "./negotiation.ts";
 import { Relay } from "./relay.ts";
 
@@ -100,6 +101,9 @@ export async function openRdpDesktop(
     });
     const sent = <T>(dispatch: Dispatch, job: (dispatch: Dispatch) => Promise<T>): Promise<T> =>
       live(dispatch.signal, (signal) => job({ ...dispatch, signal }));
+    // GNOME and FreeRDP's server pay no heed to the layout that a client names. Both have the pipeline.
+    const isGuess = (keysym: number): boolean =>
+      !keyboard && log.hasGraphicsPipeline && dependsOnLayout(keysym);
     const release = async (): Promise<void> => {
       await local.release();
       await frame.drained(closing.signal);
@@ -126,11 +130,19 @@ export async function openRdpDesktop(
       get missesSideways() {
         return log.hasGraphicsPipeline || !log.hasClipboard;
       },
-      hasKey: (keysym) => keys.has(keysym),
-      checkPaste: (text, signal) => live(signal, (signal) => clipboard.check(text, signal)),
-      perform: (actions, dispatch) => sent(dispatch, (dispatch) => input.perform(actions, dispatch)),
-      type: (keysyms, dispatch, onSent) =>
-        sent(dispatch, (dispatch) => input.type(keysyms, dispatch, onSent)),
+      hasKey: (keysym) => keys.has(keysym) && !isGuess(keysym),
+      async checkPaste(text, signal) {
+        if (!log.hasClipboard && keysymsOfText(text).some(isGuess)) throw unknownLayout();
+        await live(signal, (signal) => clipboard.check(text, signal));
+      },
+      async perform(actions, dispatch) {
+        if (actions.some((action) => action.type === "key" && isGuess(action.keysym))) throw unknownLayout();
+        await sent(dispatch, (dispatch) => input.perform(actions, dispatch));
+      },
+      async type(keysyms, dispatch, onSent) {
+        if (keysyms.some(isGuess)) throw unknownLayout();
+        return sent(dispatch, (dispatch) => input.type(keysyms, dispatch, onSent));
+      },
       paste: (text, dispatch) => sent(dispatch, (dispatch) => input.paste(text, dispatch)),
       acknowledge: async () => false,
       isHeld: local.isHeld,
