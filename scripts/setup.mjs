@@ -244,6 +244,6 @@ if (process.platform !== "linux")
   fail("The demo, the tests and the benchmarks need Linux. To build the client here, run `npm ci`.");
 installSystemPackages(wanted);
 installNpmPackages(goal !== "demo");
-if (goal === "test") fillNpmCache();
+if (goal === "test" || goal === "slow") fillNpmCache();
 for (const [name, packages] of Object.entries(unpacked)) unpack(name, packages);
 run("npm", "run", "--silent", "build");

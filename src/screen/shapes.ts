@@ -15,7 +15,7 @@ const STROKES = 3;
 const UNDERLINE_REACH = 48;
 
 /** The step in colour between a pixel of one frame and a pixel of another, or of the same. */
-export function stepBetween(a: Frame, ax: number, ay: number, b: Frame, bx: number, by: number): number {
+function stepBetween(a: Frame, ax: number, ay: number, b: Frame, bx: number, by: number): number {
   if (Math.min(ax, ay, bx, by) < 0 || Math.max(ax, bx) >= a.width || Math.max(ay, by) >= a.height) return 0;
   const [bandA, bandB] = [
     a.bands[Math.floor(ay / BAND_ROWS)] as Buffer,

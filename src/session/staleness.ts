@@ -26,6 +26,11 @@ export function stale(reason: string, message: string, changed?: Box): RdpError 
     : new RdpError("observation_stale", message, again, { reason });
 }
 
+/** GTK 4 declares its tooltips as menus. One line of text is this tall at most, and a menu taller. */
+const TOOLTIP_HEIGHT = 36;
+const looksLikeTooltip = ({ isTooltip, isPopup, box }: Surface): boolean =>
+  isTooltip || (isPopup && box.height <= TOOLTIP_HEIGHT);
+
 /** Throws unless the pointer would meet at each target what the sender saw there. */
 export function checkPointer(seen: Seen, now: Scene, targets: Point[], allowChanged: boolean): void {
   const before = seen.scene.layout;
@@ -41,7 +46,7 @@ export function checkPointer(seen: Seen, now: Scene, targets: Point[], allowChan
     const changed = allowChanged
       ? undefined
       : changeAtTarget(
-          compare(seen, now, ({ isTooltip }) => isTooltip),
+          compare(seen, now, looksLikeTooltip),
           target,
         );
     if (changed) throw stale("screen_changed", `The screen has changed around ${place}.`, changed);

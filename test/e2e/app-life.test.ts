@@ -57,7 +57,10 @@ test("restart does not end an app with unsaved work unless it is forced to", asy
   expect([await isRunning(first), await isRunning(await pidOf(session))]).toEqual([false, true]);
 });
 
-test("another machine finds a kept app, and takes it over with its unsaved text", async ({ cli, sshd }) => {
+test("another machine finds a kept app, and takes it over with its unsaved text", { tags: "slow" }, async ({
+  cli,
+  sshd,
+}) => {
   const laptop = await owned(Cli.create());
   const link = await owned(startLink(sshd.port, UNSHAPED));
   const { session: first, file } = await openGedit(
@@ -108,7 +111,10 @@ test("linux end asks a kept app first, and --force leaves nothing", async ({ cli
   expect(await cli.run(end)).toMatchObject(failure("not_found"));
 });
 
-test("--linger ends an app that is out of reach, and no other", async ({ connect, sshd }) => {
+test("--linger ends an app that is out of reach, and no other", { tags: "slow" }, async ({
+  connect,
+  sshd,
+}) => {
   const link = await owned(startLink(sshd.port, UNSHAPED));
   const inReach = await connect(...plainApp(), "--linger", "1s");
   const open = (...flags: string[]) => connect(...sshd.flags(link.port), ...plainApp(), ...flags);

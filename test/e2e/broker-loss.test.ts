@@ -59,7 +59,7 @@ test("a chord or program in flight is of unknown fate; the chord is released, an
   expect((await events.strokes()).split(" ").sort()).toEqual(["+Control_L", "+a", "-Control_L", "-a"]);
 });
 
-test("someone's keyboard is put right by the next broker", async ({ connect, cli }) => {
+test("someone's keyboard is put right by the next broker", { tags: "slow" }, async ({ connect, cli }) => {
   const desktop = await openDesktop();
   const { received } = await startXtermOn(desktop);
   const keymap = () => desktop.display.run("xmodmap", "-pke");
@@ -76,7 +76,7 @@ test("someone's keyboard is put right by the next broker", async ({ connect, cli
   expect(await keymap()).toBe(before);
 });
 
-test("a paused session comes back paused", async ({ connect, cli }) => {
+test("a paused session comes back paused", { tags: "slow" }, async ({ connect, cli }) => {
   const session = await connect(...plainApp());
   await session.ok("pause");
   await killBroker(cli);

@@ -39,7 +39,7 @@ test.for(EDITORS)(
   },
 );
 
-test("goes to the address that was set in Chromium's address bar", async ({ connect }) => {
+test("goes to the address that was set in Chromium's address bar", { tags: "slow" }, async ({ connect }) => {
   const page = await owned(servePage("<h1>Stock</h1><script>report(location.pathname)</script>"));
   const agent = new Reader(await connect(...application(locate("chromium"), ...CHROMIUM_FLAGS, page.url)));
   await agent.sees('heading "Stock"');
@@ -49,6 +49,7 @@ test("goes to the address that was set in Chromium's address bar", async ({ conn
 });
 
 test("fills in cells in LibreOffice Calc, which outlives questions after a dialog has closed", {
+  tags: "slow",
   timeout: 180_000,
 }, async ({ connect }) => {
   const file = join(await scratch(), "parts.csv");
@@ -68,7 +69,7 @@ test("fills in cells in LibreOffice Calc, which outlives questions after a dialo
   await expect.poll(() => fileText(file)).toBe("Bolt,12\nNut,24\n");
 });
 
-test("sets an alarm in GNOME Clocks", async ({ connect }) => {
+test("sets an alarm in GNOME Clocks", { tags: "slow" }, async ({ connect }) => {
   const folder = await scratch();
   const env = JSON.stringify({ GSETTINGS_BACKEND: "keyfile", XDG_CONFIG_HOME: folder });
   const agent = new Reader(await connect(...application(locate("gnome-clocks")), "--app-env", env));

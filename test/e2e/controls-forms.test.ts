@@ -39,7 +39,7 @@ test("fills in a Qt form's masks, dates and spin boxes so that its handlers get 
   });
 });
 
-test("refuses what a Qt form cannot take, and leaves it as it was", async ({ connect }) => {
+test("refuses what a Qt form cannot take, and leaves it as it was", { tags: "slow" }, async ({ connect }) => {
   const { agent, saved } = await openForm(connect, "Qt");
   const set = (name: string, value: string) => agent.tries("set-value", "--name", name, "--value", value);
   for (const value of ["a\tb", "a\nb", "a\u001Bb"])
@@ -162,9 +162,9 @@ test("fills in a web form, and clicks nothing that lies under a veil", async ({ 
   await until(() => page.reported() === "archived");
 });
 
-test("reaches a page's controls past a sticky header, in scrolled parts, frames and long lists", async ({
-  connect,
-}) => {
+test("reaches a page's controls past a sticky header, in scrolled parts, frames and long lists", {
+  tags: "slow",
+}, async ({ connect }) => {
   const { session, page } = await openChromium(connect, await readFile(appFile("web-hurdles.html"), "utf8"));
   const agent = new Reader(session);
   expect((await agent.sets("Time", "4:30 PM")).tree).toMatch(/"Time" = "04:30\sPM".* invalid/);

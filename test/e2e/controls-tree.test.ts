@@ -68,6 +68,7 @@ test("a ref belongs to its observation, and a difference has only what changed",
 
 test.for(["Qt", "GTK 3"] as const)(
   "reads only what is in view of a %s table of 100,000 rows, and reaches any row",
+  { tags: "slow" },
   async (toolkit, { connect }) => {
     const { session, agent, first, saved } = await openForm(connect, toolkit, { rows: 100_000 });
     expect(first.tree).toContain("100000 rows, of which only those in view were read");
@@ -88,6 +89,7 @@ test.for([
   { toolkit: "GTK 4", env: { GDK_SCALE: "2" } },
 ] as const)(
   "hits the controls of a $toolkit app that is scaled for a dense screen",
+  { tags: "slow" },
   async ({ toolkit, env }, { connect }) => {
     const { agent, saved } = await openForm(connect, toolkit, { flags: ["--app-env", JSON.stringify(env)] });
     await agent.does("select", "--name", "Country", "--option", "Chile");

@@ -57,12 +57,16 @@ test.for(PLACEMENTS)(
 test.for([
   { app: "chromium", args: [...CHROMIUM_FLAGS, "about:blank"] },
   { app: "lowriter", args: [] },
-])("--force leaves none of the sockets that $app keeps in /tmp", async ({ app, args }, { connect, sshd }) => {
-  const session = await connect(...application(locate(app), ...args));
-  const leftovers = await inventory(session, sshd.home);
-  await session.ok("disconnect", "--force");
-  await expect.poll(leftovers, { timeout: 3000 }).toEqual([]);
-});
+])(
+  "--force leaves none of the sockets that $app keeps in /tmp",
+  { tags: "slow" },
+  async ({ app, args }, { connect, sshd }) => {
+    const session = await connect(...application(locate(app), ...args));
+    const leftovers = await inventory(session, sshd.home);
+    await session.ok("disconnect", "--force");
+    await expect.poll(leftovers, { timeout: 3000 }).toEqual([]);
+  },
+);
 
 test("asks the app to close, rather than killing it", async ({ connect }) => {
   const status = join(await scratch(), "status");

@@ -101,7 +101,7 @@ test.for(Object.keys(APPS))("%s fetches pasted text whole", async (app, { connec
   await expect.poll(received).toBe(TEXT);
 });
 
-test.for(Object.keys(APPS))("%s takes a paste of 1 MiB", async (app, { connect, cli }) => {
+test.for(Object.keys(APPS))("%s takes a paste of 1 MiB", { tags: "slow" }, async (app, { connect, cli }) => {
   const { session, received } = await APPS[app](connect, []);
   const text = `${Array.from({ length: 20_000 }, (_, line) => `第 ${line} 行 ${"x".repeat(40)}`).join("\n")}.`;
   expect(Buffer.byteLength(text)).toBeGreaterThan(1024 * 1024);
@@ -174,9 +174,9 @@ test("a chord ignores a modifier that someone else holds, and leaves it held", a
   expect(await save()).toBe("ab");
 });
 
-test("Chromium, which looks keys up over a second connection, never gets a keycode's earlier meaning", async ({
-  connect,
-}) => {
+test("Chromium, which looks keys up over a second connection, never gets a keycode's earlier meaning", {
+  tags: "slow",
+}, async ({ connect }) => {
   // Each line leaves the field, or laying it out would take minutes.
   const oninput = "if (value.endsWith('\\n')) { report(self.all = (self.all ?? '') + value); value = '' }";
   const field = `<textarea autofocus onfocus="report('')" oninput="${oninput}"></textarea>`;

@@ -62,10 +62,9 @@ test("follow-events reports until the session ends", async ({ cli, connect }) =>
   expect(await printedBy(following)).toMatch(/connected\..*Control: paused\..*ended\./s);
 });
 
-test("anthropic-loop and openai-loop do what a model says, through the vendors' own clients", async ({
-  cli,
-  connect,
-}) => {
+test("anthropic-loop and openai-loop do what a model says, through the vendors' own clients", {
+  tags: "slow",
+}, async ({ cli, connect }) => {
   const { session, received } = await openXterm(connect);
   const use = (name: string, input: object) => ({
     content: [{ type: "tool_use", id: name, toolset_name: "computer", name, input }],

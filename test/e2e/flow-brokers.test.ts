@@ -40,11 +40,9 @@ test("the manual's recipe spreads jobs over brokers, and enters each once", asyn
   expect(await statusOf(cli, data.run)).toMatchObject({ state: "completed", rows: { done: 1 } });
 });
 
-test("a broker sees another's run, and takes neither that nor its session, ledger or recording", async ({
-  connect,
-  cli,
-  sshd,
-}) => {
+test("a broker sees another's run, and takes neither that nor its session, ledger or recording", {
+  tags: "slow",
+}, async ({ connect, cli, sshd }) => {
   const root = await scratch();
   await writeFile(join(root, "hold"), "on");
   const { session, file } = await openInvoices(connect, "--linux-file-root", root);

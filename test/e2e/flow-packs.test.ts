@@ -60,7 +60,7 @@ test("an agent with the flow tools lists, calls and runs the shipped packs", asy
   expect(await readFile(join(root, "a.txt"), "utf8")).toBe("\nmine\n");
 });
 
-test("the Chromium pack works through the SDK", async ({ connect }) => {
+test("the Chromium pack works through the SDK", { tags: "slow" }, async ({ connect }) => {
   const page = await owned(servePage("<title>Prices</title><h1>Price list</h1><p>Tea 3.50"));
   const session = await connect(...application(locate("chromium"), ...CHROMIUM_FLAGS, "about:blank"));
   const params = { url: page.url, expect: "Price list", path: "prices.html" };

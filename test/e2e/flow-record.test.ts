@@ -41,10 +41,9 @@ test("clicks by coordinates become names, and the flow replays at another screen
   for (let count = 0; count < 2; count++) expect(await replays(other, recorded.path, file)).toBe(true);
 });
 
-test("a recording leaves out failures and secrets, and outlives its broker and its session", async ({
-  connect,
-  cli,
-}) => {
+test("a recording leaves out failures and secrets, and outlives its broker and its session", {
+  tags: "slow",
+}, async ({ connect, cli }) => {
   const { session } = await openInvoices(connect);
   const reader = new Reader(session);
   const { tree } = await reader.sees('button "Book"');

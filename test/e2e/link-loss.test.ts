@@ -114,10 +114,9 @@ test("a link that dies silently is noticed, and the session comes back unasked",
   expect(await save()).toBe("unsaved 前!");
 });
 
-test("windows that opened during an outage appear, and those that were closed stay closed", async ({
-  connect,
-  sshd,
-}) => {
+test("windows that opened during an outage appear, and those that were closed stay closed", {
+  tags: "slow",
+}, async ({ connect, sshd }) => {
   const link = await owned(startLink(sshd.port, UNSHAPED));
   const { session } = await openGedit(connect, ...sshd.flags(link.port));
   const { display } = session;

@@ -211,7 +211,7 @@ test("works on controls by name, and masks a secret that a field shows", async (
   expect(await readFile(saved, "utf8")).toBe(`ann|${env.RDPCLI_SECRET_TOKEN}\n`);
 });
 
-test("serves the MCP Inspector's CLI", async ({ cli, connect }) => {
+test("serves the MCP Inspector's CLI", { tags: "slow" }, async ({ cli, connect }) => {
   const session = await connect(...plainApp());
   const inspect = async (...args: string[]) => {
     const server = [process.execPath, CLI_PATH, "mcp", "stdio"];

@@ -14,7 +14,9 @@ import { failure, owned, scratch, test } from "./fixtures.ts";
 const DIST = dirname(CLI_PATH);
 const MODULES = join(DIST, "../node_modules");
 
-test("an install without the engine names the command that adds it, and then finds it there", async () => {
+test("an install without the engine names the command that adds it, and then finds it there", {
+  tags: "slow",
+}, async () => {
   const [install, cli] = [await scratch(), await owned(Cli.create())];
   await cp(DIST, join(install, "dist"), { recursive: true });
   await cp(join(DIST, "../package.json"), join(install, "package.json"));

@@ -21,7 +21,7 @@ test.for([
   { app: "lowriter", args: [], extension: "txt" },
 ])(
   "$app opens in our display, and not in the copy that runs on the user's desktop",
-  { timeout: 120_000 },
+  { tags: "slow", timeout: 120_000 },
   async ({ app, args, extension }, { connect }) => {
     const [sshd, { display: theirs }] = [await owned(startSshd()), await openDesktop()];
     async function document(title: string) {
@@ -44,7 +44,7 @@ test.for([
   },
 );
 
-test("connect waits past LibreOffice's splash for its real window", async ({ connect }) => {
+test("connect waits past LibreOffice's splash for its real window", { tags: "slow" }, async ({ connect }) => {
   const { display } = await connect(...application(locate("lowriter")), "--timeout-ms", "50000");
   expect(await display.windows("LibreOffice")).toContainEqual(
     expect.objectContaining({ box: { x: 0, y: 0, width: 1280, height: 800 } }),

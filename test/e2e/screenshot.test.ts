@@ -54,17 +54,21 @@ test.for(ROUTES)(
   },
 );
 
-test.for(ROUTES)("is never older than its request, over $route", async ({ shape }, { connect, sshd }) => {
-  const port = shape ? (await owned(startLink(sshd.port, shape))).port : sshd.port;
-  const { display, flags } = await openDesktop();
-  const session = await connect(...sshd.flags(port), ...flags);
-  for (let colour = 0x102030; colour < 0x102030 + 8; colour++) {
-    await display.run("xsetroot", "-solid", `#${colour.toString(16)}`);
-    const { path } = await session.screenshot("--region", "1270,790,10,10");
-    expect(colourAt(await readPng(path), 9, 9)).toBe(colour);
-  }
-  expect(difference(await shot(session), await display.pixels())).toBeNull();
-});
+test.for(ROUTES)(
+  "is never older than its request, over $route",
+  { tags: "slow" },
+  async ({ shape }, { connect, sshd }) => {
+    const port = shape ? (await owned(startLink(sshd.port, shape))).port : sshd.port;
+    const { display, flags } = await openDesktop();
+    const session = await connect(...sshd.flags(port), ...flags);
+    for (let colour = 0x102030; colour < 0x102030 + 8; colour++) {
+      await display.run("xsetroot", "-solid", `#${colour.toString(16)}`);
+      const { path } = await session.screenshot("--region", "1270,790,10,10");
+      expect(colourAt(await readPng(path), 9, 9)).toBe(colour);
+    }
+    expect(difference(await shot(session), await display.pixels())).toBeNull();
+  },
+);
 
 test.for(ROUTES)(
   "follows windows that move, overlap and close on a screen of an odd size, over $route",
@@ -93,7 +97,7 @@ test.for(ROUTES)(
   },
 );
 
-test("shows an open drop-down and a tooltip", async ({ connect }) => {
+test("shows an open drop-down and a tooltip", { tags: "slow" }, async ({ connect }) => {
   const { session } = await openChromium(
     connect,
     `<body onload="report('loaded')" style="margin:0">

@@ -23,11 +23,9 @@ async function configure(cli: Cli, ...blocks: string[]) {
 
 const logins = (sshd: Sshd) => sshd.log().match(/^Accepted publickey/gm)?.length ?? 0;
 
-test("two jump hosts carry a session and its files, and a silent link behind them is noticed", async ({
-  cli,
-  connect,
-  sshd,
-}) => {
+test("two jump hosts carry a session and its files, and a silent link behind them is noticed", {
+  tags: "slow",
+}, async ({ cli, connect, sshd }) => {
   const link = await owned(startLink(sshd.port, UNSHAPED));
   const inner = await owned(startSshd({ config: [`PermitOpen 127.0.0.1:${link.port}`, "MaxSessions 0"] }));
   const outer = await owned(startSshd({ config: [`PermitOpen 127.0.0.1:${inner.port}`, "MaxSessions 0"] }));

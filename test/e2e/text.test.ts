@@ -61,7 +61,10 @@ test("both methods reach xterm, which answers no pings and has no Ctrl+V", async
   await expect.poll(received).toBe(EVERYTHING + SCRIPTS);
 });
 
-test("none of 5,000 characters is dropped or swapped in gedit", async ({ connect, cli }) => {
+test("none of 5,000 characters is dropped or swapped in gedit", { tags: "slow" }, async ({
+  connect,
+  cli,
+}) => {
   const { session, save } = await openGedit(connect);
   const text = mixedText(5000);
   await cli.ok(session.args("type", "--text-stdin", "--observation", await session.observe()), {
@@ -77,7 +80,7 @@ test("none of 5,000 characters is dropped or swapped in xterm", async ({ connect
   await expect.poll(received).toBe(text);
 });
 
-test("text keeps its order across a slow link", async ({ connect, sshd }) => {
+test("text keeps its order across a slow link", { tags: "slow" }, async ({ connect, sshd }) => {
   const link = await owned(startLink(sshd.port, WAN));
   const { session, save } = await openGedit(connect, ...sshd.flags(link.port));
   const text = mixedText(600);
@@ -87,6 +90,7 @@ test("text keeps its order across a slow link", async ({ connect, sshd }) => {
 
 test.for(["us -variant intl", "de", "fr"])(
   "accents are not composed on the layout %s, which has dead keys",
+  { tags: "slow" },
   async (layout, { connect }) => {
     const desktop = await openDesktop();
     await desktop.display.run("setxkbmap", "-layout", ...layout.split(" "));

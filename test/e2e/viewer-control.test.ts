@@ -112,10 +112,9 @@ test("one person has control, the others see who, and only that page's closing p
   expect(await session.ok("resume", "--force")).toMatchObject({ control: "agent" });
 });
 
-test("a page that loses its link pauses the session, comes back by itself, and goes on", async ({
-  connect,
-  visit,
-}) => {
+test("a page that loses its link pauses the session, comes back by itself, and goes on", {
+  tags: "slow",
+}, async ({ connect, visit }) => {
   const { session, events } = await openXev(connect);
   const url = new URL(await urlOf(session));
   const tunnel = await owned(startLink(Number(url.port), UNSHAPED));

@@ -34,7 +34,10 @@ test("a handoff shows its message as text, and returns with the person's note", 
   await session.screenshot();
 });
 
-test("a request outlives its call and a reload, and wait picks up the answer", async ({ connect, visit }) => {
+test("a request outlives its call and a reload, and wait picks up the answer", { tags: "slow" }, async ({
+  connect,
+  visit,
+}) => {
   const session = await connect(...plainApp());
   await visit(await urlOf(session, "--view-only"));
   const nobody = { reached: false, reason: expect.stringContaining("no display") };
@@ -200,10 +203,9 @@ test("a request that is replaced gets neither the answer nor the note of the nex
   expect(await second).toMatchObject({ outcome: "declined", note: null });
 });
 
-test("a plain disconnect does not end the session under a person whose page is reloading", async ({
-  connect,
-  visit,
-}) => {
+test("a plain disconnect does not end the session under a person whose page is reloading", {
+  tags: "slow",
+}, async ({ connect, visit }) => {
   const session = await connect(...plainApp());
   const person = await visit(session);
   await person.takeOver();
@@ -215,7 +217,7 @@ test("a plain disconnect does not end the session under a person whose page is r
   await session.ok("disconnect");
 });
 
-test("a person is told that keys were dropped while the desktop was out of reach", async ({
+test("a person is told that keys were dropped while the desktop was out of reach", { tags: "slow" }, async ({
   connect,
   visit,
   sshd,

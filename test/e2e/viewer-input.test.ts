@@ -16,7 +16,10 @@ async function pressAs({ page }: Person, key: string, code: string, modifiers = 
     await cdp.send("Input.dispatchKeyEvent", { type, key, code, modifiers });
 }
 
-test("clicks land on the pixel shown, at any zoom and density", async ({ connect, visit }) => {
+test("clicks land on the pixel shown, at any zoom and density", { tags: "slow" }, async ({
+  connect,
+  visit,
+}) => {
   const { session, events } = await openXev(connect);
   for (const [width, deviceScaleFactor, zoom] of [
     [1100, 2, "fit"],
@@ -120,10 +123,9 @@ test("other layouts, dead keys and input methods give their text, once", async (
   expect(await until(() => readFile(file, "utf8"))).toBe("Hi there, x!/Üzжé日本😀\n");
 });
 
-test("a real German keyboard types into the viewer's window, and switching away releases Ctrl", async ({
-  connect,
-  cli,
-}) => {
+test("a real German keyboard types into the viewer's window, and switching away releases Ctrl", {
+  tags: "slow",
+}, async ({ connect, cli }) => {
   const { display } = await openDesktop();
   const { session, received } = await openXterm(connect, "--size", "640x480");
   const env = { DISPLAY: display.name, XAUTHORITY: display.xauthority };
@@ -175,10 +177,9 @@ test("text is pasted and copied on the person's own keys, and at no other time",
   await expect.poll(own).toBe("fetched by the button");
 });
 
-test("on a phone, a tap clicks, a long press right-clicks, a finger drags and two scroll", async ({
-  connect,
-  visit,
-}) => {
+test("on a phone, a tap clicks, a long press right-clicks, a finger drags and two scroll", {
+  tags: "slow",
+}, async ({ connect, visit }) => {
   const { session, events } = await openXev(connect);
   const person = await visit(session, {
     viewport: { width: 390, height: 780 },

@@ -107,7 +107,10 @@ test("a screenshot that is on its way when Private begins is refused", async ({ 
   link.cut();
 });
 
-test("Private outlasts a closed page, a new link and a killed broker", async ({ visit, sshd }) => {
+test("Private outlasts a closed page, a new link and a killed broker", { tags: "slow" }, async ({
+  visit,
+  sshd,
+}) => {
   const cli = await owned(Cli.create());
   const { display, flags } = await openDesktop();
   const attach = () => Session.connect(cli, [...sshd.flags(), ...flags]);

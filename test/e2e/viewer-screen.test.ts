@@ -25,10 +25,9 @@ test("a still screen comes at once and exactly, and then nothing more", async ({
   await showsExactly(person, display);
 });
 
-test("scrolling text ends exact, and a viewer that stalls gets two frames and then the newest", async ({
-  connect,
-  visit,
-}) => {
+test("scrolling text ends exact, and a viewer that stalls gets two frames and then the newest", {
+  tags: "slow",
+}, async ({ connect, visit }) => {
   const { display, flags } = await openDesktop();
   const url = await urlOf(await connect(...flags));
   const [person, stalled] = [await visit(url), await BareClient.open(url)];

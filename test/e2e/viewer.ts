@@ -44,8 +44,10 @@ export class BareClient {
     this.socket = new WebSocket(address, [PROTOCOL, secretOf(url), crypto.randomUUID()], options);
     this.socket.on("error", () => {});
     this.socket.on("message", (data: Buffer, isBinary) => {
-      if (isBinary) this.frames.push(data);
-      else this.messages.push(JSON.parse(data.toString()));
+      if (isBinary) return void this.frames.push(data);
+      const message = JSON.parse(data.toString());
+      this.messages.push(message);
+      if (message.type === "beat") this.send(message);
     });
     this.closed = new Promise((resolve) => this.socket.on("close", resolve));
     onTestFinished(() => this.socket.terminate());

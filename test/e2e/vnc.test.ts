@@ -130,9 +130,9 @@ async function hostKeyOf(knownHosts: string): Promise<string> {
   return /SHA256:\S+/.exec((await output("ssh-keygen", ["-lf", knownHosts])).toString())?.[0] ?? "";
 }
 
-test("follows moved windows and a resize, notices a change of focus, and pastes into xterm", async ({
-  cli,
-}) => {
+test("follows moved windows and a resize, notices a change of focus, and pastes into xterm", {
+  tags: "slow",
+}, async ({ cli }) => {
   const { display, flags } = await owned(startTigerVnc());
   const path = join(await scratch(), "typed");
   display.start("xterm", ["-T", "Other", "-geometry", "60x10+600+20"]);

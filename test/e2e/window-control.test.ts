@@ -188,7 +188,9 @@ test("on someone's desktop, only the apps that we started are ever stopped, even
   expect(await isRunning(theirs.child.pid as number)).toBe(true);
 });
 
-test("a 4K desktop of two monitors is shown whole, and takes a click on the second", async ({ connect }) => {
+test("a 4K desktop of two monitors is shown whole, and takes a click on the second", {
+  tags: "slow",
+}, async ({ connect }) => {
   const desktop = await owned(startDesktop({ size: "3840x2160" }));
   const { display } = desktop;
   await display.run("xrandr", "--setmonitor", "left", "1920/500x2160/500+0+0", "screen");
@@ -227,10 +229,9 @@ test("a 16-bit desktop of an odd width is shown in its colours, and its changes 
   ).toMatchObject(stale("screen_changed"));
 });
 
-test("after a killed broker, attaching to its app's display shows the windows that have opened since", async ({
-  connect,
-  sshd,
-}) => {
+test("after a killed broker, attaching to its app's display shows the windows that have opened since", {
+  tags: "slow",
+}, async ({ connect, sshd }) => {
   const cli = await owned(Cli.create());
   const { display, folder } = await Session.connect(cli, [...sshd.flags(), ...plainApp()]);
   const { pid } = await cli.ok<{ pid: number }>(["broker", "status"]);

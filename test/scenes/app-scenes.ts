@@ -216,9 +216,10 @@ export const APP_SCENES: AppScene[] = [
   {
     app: "gnome-text-editor",
     on: "our display",
-    name: "a flat button was hovered",
+    name: "a flat button was hovered until its tooltip came",
     verdict: "passes",
     change: hover([48, 28]),
+    shows: [110, 64, 60, 20],
     input: { click: [48, 28] },
   },
   {

@@ -115,7 +115,7 @@ async function measure(stage: Stage, show: Show, route: Route, pictures: string[
     };
 
   const local = here && (await driversOf(stage, here.session)).SDK;
-  const medians: Record<string, number> = await interleave(
+  const medians = await interleave<string>(
     { rounds: route === "poor" || size === FOUR_K ? 1 : plays ? 3 : 5, warmUps: route === "poor" ? 0 : 1 },
     {
       ...throughEach(await driversOf(stage, onHost.session), (driver) => trial(onHost, driver.screenshot)),
@@ -128,7 +128,7 @@ async function measure(stage: Stage, show: Show, route: Route, pictures: string[
   return [...INTERFACES, ...(here ? ["local"] : [])].map(
     (way): Row => ({
       name: `${nameOf(show)}, ${way === "local" ? "SDK, the display here" : way}, ${route}`,
-      ...{ ours: Number(medians[way]), peer: medians.peer, peerName: scrot.name },
+      ...{ ours: Number(medians[way]), peer: Number(medians.peer), peerName: scrot.name },
       target: route === "WAN" ? { timesFaster: 1 } : undefined,
     }),
   );

@@ -90,14 +90,10 @@ export default async function sweep(stage: Stage): Promise<Grid[]> {
       for (const one of cases) {
         const ways = INTERFACES.filter((way) => callers[way].has(one.command));
         const trials = Object.fromEntries(ways.map((way) => [way, () => trial(one, callers[way], place)]));
-        try {
-          await trial(one, callers.SDK, place);
-          Object.assign(results.get(one) as object, {
-            [route]: await interleave({ rounds: ROUNDS[route], warmUps: 0 }, trials),
-          });
-        } catch (error) {
-          console.error("FAILED", nameOf(one), route, String(error).slice(0, 400));
-        }
+        await trial(one, callers.SDK, place);
+        Object.assign(results.get(one) as object, {
+          [route]: await interleave({ rounds: ROUNDS[route], warmUps: 0 }, trials),
+        });
       }
       await place.session.stop();
     }
