@@ -10,8 +10,8 @@ export async function readRegularFile(path: string, maxBytes: number): Promise<B
   if (!stats.isFile()) return undefined;
   const tooLong = (): Error => new FileTooLong(`it is over ${maxBytes} bytes`);
   if (stats.size > maxBytes) throw tooLong();
-  // Some files, as in /proc, hold more than their size says.
-  const bytes = Buffer.concat(await file.createReadStream({ autoClose: false, end: maxBytes }).toArray());
+  // Some files, as in /proc, hold more than their size says, and can be read only in whole words.
+  const bytes = Buffer.concat(await file.createReadStream({ autoClose: false, end: maxBytes + 7 }).toArray());
   if (bytes.length > maxBytes) throw tooLong();
   return bytes;
 }

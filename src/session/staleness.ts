@@ -43,12 +43,7 @@ export function checkPointer(seen: Seen, now: Scene, targets: Point[], allowChan
     if (focus?.isModal && !before.surfaces.some(({ id }) => id === focus.surface)) {
       throw stale("screen_changed", "A dialog has opened since that screenshot, and blocks its app.");
     }
-    const changed = allowChanged
-      ? undefined
-      : changeAtTarget(
-          compare(seen, now, looksLikeTooltip),
-          target,
-        );
+    const changed = allowChanged ? undefined : changeAtTarget(compare(seen, now, looksLikeTooltip), target);
     if (changed) throw stale("screen_changed", `The screen has changed around ${place}.`, changed);
   }
 }
