@@ -48,11 +48,17 @@ export default async function flowMemory(stage: Stage): Promise<Row[]> {
   )
     throw new Error("The terminal did not get what the flow typed.");
   const lowest = (kind: "live" | "resident", from: number): number =>
-    Math.min(...samples.filter(({ step }) => step >= from && step < from + 1000).map((sample) => sample[kind]));
+    Math.min(
+      ...samples.filter(({ step }) => step >= from && step < from + 1000).map((sample) => sample[kind]),
+    );
   return [
     ...(["live", "resident"] as const).map((kind) => ({
       name: `the broker's ${kind} memory over steps 9,000 to 10,000 of a flow`,
-      ...{ ours: lowest(kind, 9000), peer: lowest(kind, 1000), peerName: "the same over steps 1,000 to 2,000" },
+      ...{
+        ours: lowest(kind, 9000),
+        peer: lowest(kind, 1000),
+        peerName: "the same over steps 1,000 to 2,000",
+      },
       target: { extraMiB: 10 },
     })),
     { name: "a typing step, with its journal and screenshot", ours: elapsed / STEPS },

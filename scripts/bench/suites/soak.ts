@@ -5,11 +5,12 @@ import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { WebSocket } from "ws";
+import { REMEMBERED } from "../../../src/session/observations.ts";
 import { PROTOCOL } from "../../../src/viewer/wire/messages.ts";
 import { locate } from "../../../test/rig/programs.ts";
 import { application, Session } from "../../../test/rig/session.ts";
 import { ticketForm } from "../../../test/rig/ticket-form.ts";
-import { callersOf, INTERFACES, type Interface } from "../interfaces.ts";
+import { callersOf, INTERFACES, type Interface, sdkSession } from "../interfaces.ts";
 import type { Grid, Row } from "../report.ts";
 import type { Stage } from "../stage.ts";
 import { descriptorsOf, inspectedBroker, residentMiB } from "../usage.ts";
@@ -48,6 +49,13 @@ export default async function soak(stage: Stage): Promise<(Row | Grid)[]> {
     const { run, look } = (await callersOf(stage, session))[way];
     const { url } = await session.ok<{ url: string }>("watch");
     const [local, back] = [join(cli.folder, `${way}.raw`), join(cli.folder, `${way}-back.raw`)];
+    // A session remembers this many transfers, which is no growth.
+    await writeFile(local, "");
+    const sdk = await sdkSession(session);
+    for (let count = 0; count < REMEMBERED; count += 20) {
+      const paths = Array.from({ length: 20 }, (_, index) => `empty-${index}`);
+      await Promise.all(paths.map((path) => sdk.filesUpload({ local, path, overwrite: true, wait: true })));
+    }
     await writeFile(local, photo);
     return [
       async () => {
@@ -89,7 +97,6 @@ export default async function soak(stage: Stage): Promise<(Row | Grid)[]> {
     readings.push({ minute: (stretch * MINUTES) / STRETCHES, done, live, resident, descriptors });
   }
 
-  // The lists that a session keeps are bounded, and fill in the first half.
   const [half, last] = [readings[STRETCHES / 2 - 1], readings.at(-1)];
   assert(half && last);
   const row = (name: string, key: keyof typeof last, target: Row["target"]): Row => ({

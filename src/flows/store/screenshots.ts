@@ -1,4 +1,5 @@
-import { readdir, rm, stat, writeFile } from "node:fs/promises";
+import { rmSync, statSync } from "node:fs";
+import { readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { logFault } from "../../protocol/log.ts";
 import { encodeFrame } from "../../screen/banded-png.ts";
@@ -28,15 +29,17 @@ export async function pruneRunScreenshots(
   const store = new RunStore(dataFolder);
   const files: { path: string; size: number; time: number }[] = [];
   for (const folder of store.ids().map((id) => store.screensOf(id))) {
-    for (const name of await readdir(folder).catch(() => [])) {
-      const found = await stat(join(folder, name)).catch(() => undefined);
-      if (found) files.push({ path: join(folder, name), size: found.size, time: found.mtimeMs });
+    const paths = (await readdir(folder).catch(() => [])).map((name) => join(folder, name));
+    // One turn of a busy event loop for each file would outlast the slack.
+    for (const path of paths) {
+      const found = statSync(path, { throwIfNoEntry: false });
+      if (found) files.push({ path, size: found.size, time: found.mtimeMs });
     }
   }
   const outcome = { removed: 0, bytesFreed: 0, bytesKept: files.reduce((sum, { size }) => sum + size, 0) };
   for (const { path, size, time } of files.sort((a, b) => a.time - b.time)) {
     if (outcome.bytesKept <= keepBytes && time >= (before?.getTime() ?? 0)) break;
-    await rm(path, { force: true });
+    rmSync(path, { force: true });
     outcome.removed++;
     outcome.bytesFreed += size;
     outcome.bytesKept -= size;
