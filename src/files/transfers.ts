@@ -36,7 +36,7 @@ interface Reach {
 
 const MAX_RUNNING = 4;
 const MAX_ACTIVE = 1000;
-const MAX_REMEMBERED = 2000;
+export const MAX_REMEMBERED = 2000;
 const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
 const CLOSING_MS = 5000;
 

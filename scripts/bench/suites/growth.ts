@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { REMEMBERED } from "../../../src/session/observations.ts";
+import { MAX_REMEMBERED } from "../../../src/files/transfers.ts";
 import { processesUsing } from "../../../test/rig/processes.ts";
 import { locate } from "../../../test/rig/programs.ts";
 import { application, Session } from "../../../test/rig/session.ts";
@@ -56,8 +56,8 @@ export default async function growth(stage: Stage): Promise<Row[]> {
     return { memory, live, descriptors: await descriptorsOf(broker), channels: held.reduce((a, b) => a + b) };
   }
 
-  // A session remembers this many observations and transfers, which is no growth.
-  for (let count = 0; count < REMEMBERED; count++) {
+  // A session remembers this many transfers, and fewer observations, which is no growth.
+  for (let count = 0; count < MAX_REMEMBERED; count++) {
     await call("screenshot", { out: "look.png" });
     await call("files_upload", { local, overwrite: true, wait: true });
   }

@@ -5,7 +5,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { WebSocket } from "ws";
-import { REMEMBERED } from "../../../src/session/observations.ts";
+import { MAX_REMEMBERED } from "../../../src/files/transfers.ts";
 import { PROTOCOL } from "../../../src/viewer/wire/messages.ts";
 import { locate } from "../../../test/rig/programs.ts";
 import { application, Session } from "../../../test/rig/session.ts";
@@ -52,7 +52,7 @@ export default async function soak(stage: Stage): Promise<(Row | Grid)[]> {
     // A session remembers this many transfers, which is no growth.
     await writeFile(local, "");
     const sdk = await sdkSession(session);
-    for (let count = 0; count < REMEMBERED; count += 20) {
+    for (let count = 0; count < MAX_REMEMBERED; count += 20) {
       const paths = Array.from({ length: 20 }, (_, index) => `empty-${index}`);
       await Promise.all(paths.map((path) => sdk.filesUpload({ local, path, overwrite: true, wait: true })));
     }
