@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 
 const docs = (path: string) => new URL(`../../docs/${path}`, import.meta.url);
 const [LABELS, WIDTH, ROW, TOP] = [400, 900, 24, 56];
-const TICKS = [0.5, 1, 2, 5, 10, 20, 50];
+const TICKS = [0.25, 0.5, 1, 2, 5, 10, 20, 50];
 
 const bars = readFileSync(docs("performance.md"), "utf8")
   .split("\n")
@@ -23,7 +23,7 @@ const grid = TICKS.map(
 );
 const rows = bars.map(({ label, ratio }, index) => {
   const [y, from, to] = [TOP + index * ROW, xOf(Math.min(1, ratio)), xOf(Math.max(1, ratio))];
-  return `<text x="${LABELS + 60}" y="${y + 15}" text-anchor="end">${label}</text>
+  return `<text x="${LABELS}" y="${y + 15}" text-anchor="end">${label}</text>
 <rect x="${from}" y="${y + 3}" width="${to - from}" height="16" fill="${ratio < 1 ? "#c8553d" : "#2a6f97"}"/>
 <text x="${to + 5}" y="${y + 15}">${ratio}×</text>`;
 });
