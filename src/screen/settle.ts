@@ -25,9 +25,13 @@ const BRIEF_QUIET_MS = 80;
 const RESTLESS_MS = 1000;
 
 /** Where no app acknowledges input, a short rest of the screen is the only sign that one has caught up. */
-export async function restBriefly(screen: Screen, signal: AbortSignal): Promise<void> {
-  const rest = { quietMs: BRIEF_QUIET_MS, unchangedMs: BRIEF_QUIET_MS };
-  await bounded(RESTLESS_MS, signal, async (inTime) =>
+export async function restBriefly(
+  screen: Screen,
+  signal: AbortSignal,
+  { quietMs = BRIEF_QUIET_MS, longestMs = RESTLESS_MS } = {},
+): Promise<void> {
+  const rest = { quietMs, unchangedMs: quietMs };
+  await bounded(longestMs, signal, async (inTime) =>
     settle(screen, await sceneOf(screen, inTime), rest, inTime),
   );
 }

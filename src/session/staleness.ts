@@ -1,5 +1,6 @@
 import type { Layout, Surface } from "../desktop/desktop.ts";
-import { type Box, covers, intersection, type Point, type Size, wholeOf } from "../desktop/geometry.ts";
+import { type Box, intersection, type Point, type Size, wholeOf } from "../desktop/geometry.ts";
+import { surfaceAt } from "../desktop/layout.ts";
 import { RdpError } from "../protocol/errors.ts";
 import { type Comparison, changeAtTarget, changeInWindow, changeOfBar } from "../screen/material-change.ts";
 import type { Scene } from "../screen/scene.ts";
@@ -84,10 +85,6 @@ export function checkReceiver(screen: Size, layout: Layout): void {
     "No window has the keyboard focus.",
     "Click where the text should go, or use `windows focus`.",
   );
-}
-
-export function surfaceAt({ surfaces }: Layout, point: Point): Surface | undefined {
-  return surfaces.findLast(({ box }) => covers(box, point));
 }
 
 function compare({ scene, wake }: Seen, now: Scene, isIgnored: (surface: Surface) => boolean): Comparison {

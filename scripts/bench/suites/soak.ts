@@ -4,9 +4,7 @@ import { once } from "node:events";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { WebSocket } from "ws";
 import { MAX_REMEMBERED } from "../../../src/files/transfers.ts";
-import { PROTOCOL } from "../../../src/viewer/wire/messages.ts";
 import { locate } from "../../../test/rig/programs.ts";
 import { application, Session } from "../../../test/rig/session.ts";
 import { ticketForm } from "../../../test/rig/ticket-form.ts";
@@ -14,6 +12,7 @@ import { callersOf, INTERFACES, type Interface, sdkSession } from "../interfaces
 import type { Grid, Row } from "../report.ts";
 import type { Stage } from "../stage.ts";
 import { descriptorsOf, inspectedBroker, residentMiB } from "../usage.ts";
+import { openViewerSocket } from "../viewer/socket.ts";
 
 const MINUTES = Number(process.env.RDPCLI_BENCH_MINUTES ?? 30);
 const STRETCHES = 6;
@@ -21,8 +20,7 @@ const TERMINAL = application(locate("xterm"), "-u8", "-e", "cat");
 
 /** Opens the viewer's socket as a page does, and leaves after some frames or seconds. */
 async function visit(url: string, key: string): Promise<void> {
-  const { origin, hash } = new URL(url);
-  const socket = new WebSocket(`${origin.replace("http", "ws")}/socket`, [PROTOCOL, hash.slice(1), key]);
+  const socket = openViewerSocket(url, key);
   let frames = 0;
   socket.on("message", (_data, isFrame) => {
     frames += Number(isFrame);

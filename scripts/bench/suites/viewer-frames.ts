@@ -1,6 +1,4 @@
 import { once } from "node:events";
-import { WebSocket } from "ws";
-import { PROTOCOL } from "../../../src/viewer/wire/messages.ts";
 import { canvasPixels } from "../../../test/rig/browser.ts";
 import { difference } from "../../../test/rig/pixels.ts";
 import { mixedText } from "../../../test/rig/sample-text.ts";
@@ -10,6 +8,7 @@ import type { Row } from "../report.ts";
 import type { Stage } from "../stage.ts";
 import { Contenders, PEER_NAME } from "../viewer/contenders.ts";
 import type { ProbedPage } from "../viewer/probe.ts";
+import { openViewerSocket } from "../viewer/socket.ts";
 
 /** A turn of the wheel every 10 ms, which is more often than gedit can draw. */
 const WHEEL = ["mousemove", "640", "400", "click", "--repeat", "300", "--delay", "10"];
@@ -84,12 +83,7 @@ export default async function viewerFrames(stage: Stage): Promise<Row[]> {
 
 /** Stops reading after the first frame. The result reads on, and counts the frames that were sent in all. */
 async function stallViewer(url: string): Promise<() => Promise<number>> {
-  const { origin, hash } = new URL(url);
-  const socket = new WebSocket(`${origin.replace("http", "ws")}/socket`, [
-    PROTOCOL,
-    hash.slice(1),
-    "stalled",
-  ]);
+  const socket = openViewerSocket(url, "stalled");
   let frames = 0;
   socket.on("message", (_data, isBinary) => (frames += Number(isBinary)));
   await until(() => frames > 0);

@@ -1,10 +1,11 @@
 import { abortable } from "../../async/abort.ts";
 import type { AppWindow, Layout } from "../../desktop/desktop.ts";
 import { covers, type Point, wholeOf } from "../../desktop/geometry.ts";
+import { surfaceAt } from "../../desktop/layout.ts";
 import type { Frame } from "../../screen/frame.ts";
 import type { Scene } from "../../screen/scene.ts";
 import type { Approach } from "../../session/admission.ts";
-import { checkFocus, stale, surfaceAt } from "../../session/staleness.ts";
+import { checkFocus, stale } from "../../session/staleness.ts";
 import type { Sight } from "../sight.ts";
 import { type Dialog, describeWindow, drawnDialogs, paintedDialog } from "./dialogs.ts";
 

@@ -1,5 +1,6 @@
-import type { Layout, Surface } from "../../desktop/desktop.ts";
-import { type Box, centreOf, covers, intersection, type Point, wholeOf } from "../../desktop/geometry.ts";
+import type { Layout } from "../../desktop/desktop.ts";
+import { type Box, centreOf, covers, intersection, wholeOf } from "../../desktop/geometry.ts";
+import { surfaceAt } from "../../desktop/layout.ts";
 import { isOneColour } from "../../screen/frame.ts";
 import type { Scene } from "../../screen/scene.ts";
 import { panesOf } from "../accessibility/frames.ts";
@@ -67,7 +68,7 @@ export function narrowedAreas(areas: Area[], { elements }: Reading, { window, wi
 /** The area that shows the middle of a box. */
 export function areaOf(box: Box, areas: Area[], layout: Layout): Area | undefined {
   const middle = centreOf(box);
-  const top = topAt(middle, layout);
+  const top = surfaceAt(layout, middle);
   if (top?.isTooltip) return undefined;
   return areas.find(
     (area) =>
@@ -80,13 +81,11 @@ export function areaOf(box: Box, areas: Area[], layout: Layout): Area | undefine
 /** Whether a text may go on under another window, or past the screen's edge, as "Save" does in "Save As". */
 export function mayGoOn(box: Box, { frame, layout }: Scene): boolean {
   const { x, y } = centreOf(box);
-  const own = topAt({ x, y }, layout);
+  const own = surfaceAt(layout, { x, y });
   return [box.x - box.height, box.x + box.width + box.height].some((beside) => {
     const point = { x: beside, y };
-    return own && covers(own.box, point) && (topAt(point, layout) !== own || !covers(wholeOf(frame), point));
+    return (
+      own && covers(own.box, point) && (surfaceAt(layout, point) !== own || !covers(wholeOf(frame), point))
+    );
   });
-}
-
-function topAt(point: Point, { surfaces }: Layout): Surface | undefined {
-  return surfaces.findLast(({ box }) => covers(box, point));
 }

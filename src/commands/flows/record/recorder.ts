@@ -4,8 +4,7 @@ import { gap, type Line, literal } from "../../../flows/record/entries.ts";
 import type { Tape } from "../../../flows/record/tape.ts";
 import { ancestorsOf, type Element, isInView } from "../../../perception/element.ts";
 import type { Caller } from "../../../protocol/messages.ts";
-import { sceneOf } from "../../../screen/scene.ts";
-import { settle } from "../../../screen/settle.ts";
+import { restBriefly } from "../../../screen/settle.ts";
 import type { Session } from "../../../session/session.ts";
 import type { Look } from "../../pixel-sight.ts";
 import { lookAt, type Sight, withSight } from "../../sight.ts";
@@ -119,7 +118,6 @@ export class Recorder {
   }
 }
 
-async function rest({ link, signal }: Sight): Promise<void> {
-  const quiet = { quietMs: QUIET_MS, unchangedMs: QUIET_MS };
-  await bounded(REST_MS, signal, async (inTime) => settle(link, await sceneOf(link, inTime), quiet, inTime));
+function rest({ link, signal }: Sight): Promise<void> {
+  return restBriefly(link, signal, { quietMs: QUIET_MS, longestMs: REST_MS });
 }
